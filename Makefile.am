@@ -1,0 +1,27 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -I$(top_builddir)/include
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+
+# Each folder's Makefile.inc adds to these.
+bin_PROGRAMS =
+lib_LTLIBRARIES =
+pkglib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_PROGRAMS =
+check_DATA =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = autogen.sh LICENSE README.md docs examples scripts
+INSTALL_EXEC_HOOKS =
+UNINSTALL_HOOKS =
+
+include transport/Makefile.inc
+include runtime/Makefile.inc
+include tools/Makefile.inc
+include tests/Makefile.inc
+include bench/Makefile.inc
+
+install-exec-hook: $(INSTALL_EXEC_HOOKS)
+uninstall-hook: $(UNINSTALL_HOOKS)

@@ -1,0 +1,22 @@
+# Jobs are compiled and launched as users do it, from an installation staged in the build tree.
+STAGE = $(abs_top_builddir)/stage$(prefix)
+STAGED_OSHCC = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(STAGE)/bin/oshcc -D_GNU_SOURCE -std=c11 \
+	$(WARNINGS) $(CFLAGS) $(LDFLAGS) -I$(top_srcdir)
+
+stage.stamp: $(bin_PROGRAMS) $(lib_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(HEADERS)
+	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) install DESTDIR=$(abs_top_builddir)/stage >stage.log 2>&1 \
+		|| { cat stage.log; exit 1; }
+	@touch $@
+check_DATA += stage.stamp
+CLEANFILES += stage.stamp stage.log
+clean-local:
+	rm -rf stage
+
+TEST_EXTENSIONS = .test
+TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export PREFIX='$(STAGE)' SOURCE='$(abs_top_srcdir)' BUILD='$(abs_top_builddir)';
+EXTRA_DIST += tests/harness.sh
+
+include tests/unit/Makefile.inc
+include tests/tools/Makefile.inc
+include tests/shmem/Makefile.inc
