@@ -1,0 +1,32 @@
+/* oshrun is two processes, so that either can clean up when the other is killed. The one that the
+ * user started passes signals on to its child, the supervisor, which runs the job. */
+#ifndef TOOLS_OSHRUN_GUARD_H
+#define TOOLS_OSHRUN_GUARD_H
+
+#include <stdbool.h>
+
+struct event {
+    enum {
+        EVENT_NONE,     /* the deadline came, or it is time to look at children and clients */
+        EVENT_SIGNAL,   /* oshrun got a signal that is the job's business */
+        EVENT_STOP,     /* oshrun got a signal that asks it to end */
+        EVENT_ORPHANED, /* oshrun was killed */
+    } kind;
+    int signal;
+    bool from_terminal; /* so the children have had it already */
+};
+
+/* Returns in the supervisor only, with the path of the job's scratch directory. That exists
+ * unless TMPDIR cannot be written, which most jobs do not mind. */
+const char *guard_start(void);
+
+struct event guard_wait(double deadline);
+
+/* Makes guard_wait return. For any thread. */
+void guard_wake(void);
+
+/* Ends every process of the job and removes its files. From here on signals end oshrun itself,
+ * which may be held up by a reader of its output. */
+void guard_clean_up(void);
+
+#endif

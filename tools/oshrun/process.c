@@ -1,0 +1,166 @@
+#include "tools/oshrun/process.h"
+
+#include "tools/common/words.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct {
+    pid_t group; /* 0 if it lies outside our PID namespace */
+    sigset_t mask;
+    struct rlimit files;
+} inheritance;
+
+void process_note_inheritance(void)
+{
+    inheritance.group = getpgrp();
+    sigprocmask(SIG_SETMASK, NULL, &inheritance.mask);
+    getrlimit(RLIMIT_NOFILE, &inheritance.files);
+}
+
+struct attempt {
+    const struct launch *launch;
+    pid_t parent;
+    int error;
+};
+
+/* Runs in the parent's memory, so it only makes system calls. */
+static int become_program(void *argument)
+{
+    struct attempt *attempt = argument;
+    const struct launch *launch = attempt->launch;
+    prctl(PR_SET_PDEATHSIG, launch->signal_if_orphaned);
+    if (getppid() != attempt->parent)
+        _exit(EXIT_FAILURE);
+    /* In oshrun's group it can read the terminal, and Ctrl-C and Ctrl-Z reach it. */
+    if (inheritance.group != 0)
+        setpgid(0, inheritance.group);
+    if (launch->cpus)
+        sched_setaffinity(0, launch->cpus_size, launch->cpus);
+    for (int stream = 0; stream < 3; stream++)
+        dup2(launch->streams[stream], stream);
+    closefrom(3); /* PMIx accepts its connections without close-on-exec */
+    setrlimit(RLIMIT_NOFILE, &inheritance.files);
+    sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
+    if (!launch->directory || chdir(launch->directory) == 0)
+        execvpe(launch->path, launch->arguments, launch->environment);
+    attempt->error = errno;
+    _exit(EXIT_FAILURE);
+}
+
+/* posix_spawn can set neither the affinity nor the parent-death signal. */
+pid_t process_start(const struct launch *launch)
+{
+    /* execvpe copies the argument pointers here to run a script that has no #! line. */
+    static alignas(64) char stack[8 << 20];
+    struct attempt attempt = {.launch = launch, .parent = getpid()};
+    pid_t pid =
+        clone(become_program, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &attempt);
+    if (attempt.error == 0)
+        return pid;
+    waitpid(pid, NULL, 0);
+    errno = attempt.error;
+    return -1;
+}
+
+char *process_search(const char *name, const char *directories)
+{
+    struct words list = {0};
+    words_split(&list, directories ? directories : "/usr/bin:/bin", ":");
+    char *found = NULL;
+    for (size_t i = 0; i < list.count && !found; i++) {
+        char *path = format("%s/%s", list.items[i], name);
+        struct stat about;
+        if (stat(path, &about) == 0 && S_ISREG(about.st_mode) && access(path, X_OK) == 0)
+            found = path;
+        else
+            free(path);
+    }
+    words_free(&list);
+    return found;
+}
+
+char *process_locate(const char *name, const char *directory)
+{
+    char *in_path = process_search(name, getenv("PATH"));
+    char *nearby = format("%s/%s", directory ? directory : ".", name);
+    bool only_nearby = !strchr(name, '/') && !in_path && access(nearby, F_OK) == 0;
+    free(in_path);
+    free(nearby);
+    return format("%s%s", only_nearby ? "./" : "", name);
+}
+
+static pid_t parent_of(pid_t pid)
+{
+    char text[256];
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return 0;
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    /* "PID (NAME) S PARENT", where NAME may hold anything. */
+    const char *name_end = strrchr(text, ')');
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+/* A /proc mounted for another PID namespace shows numbers that mean other processes here. */
+static bool proc_is_ours(void)
+{
+    char self[16] = "";
+    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
+bool process_signal_descendants(int signal)
+{
+    DIR *proc = proc_is_ours() ? opendir("/proc") : NULL;
+    if (!proc)
+        return false;
+    pid_t self = getpid();
+    pid_t *found = NULL;
+    size_t count = 0;
+    for (struct dirent *entry; (entry = readdir(proc));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        pid_t ancestor = pid;
+        while (ancestor > 1 && ancestor != self)
+            ancestor = parent_of(ancestor);
+        if (ancestor == self && pid != self) {
+            found = allocated(reallocarray(found, count + 1, sizeof *found));
+            found[count++] = pid;
+        }
+    }
+    closedir(proc);
+    /* Together, so that a PE has little time to complain about the death of another. */
+    for (size_t i = 0; i < count; i++)
+        kill(found[i], signal);
+    free(found);
+    return true;
+}
+
+void process_kill_descendants(void)
+{
+    /* The bound is for processes that cannot be killed: another user's, or stuck in the kernel. */
+    for (int pause = 1; pause < 100; pause++) {
+        pid_t reaped;
+        while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+            continue;
+        if (reaped < 0 || !process_signal_descendants(SIGKILL))
+            return;
+        poll(NULL, 0, pause);
+    }
+}
+
+int process_exit_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
