@@ -189,11 +189,15 @@ static bool leaves_room_for_threads(const hwloc_cpuset_t *sets, int pes)
     return true;
 }
 
+bool binding_is_crowded(hwloc_topology_t topology, const struct placement *placement, int pes)
+{
+    return pes > (int)hwloc_get_nbobjs_by_depth(topology, core_depth(topology, placement));
+}
+
 static hwloc_cpuset_t *choose_sets(hwloc_topology_t topology, const struct placement *placement,
                                    int pes)
 {
-    int depth = core_depth(topology, placement);
-    bool crowded = pes > (int)hwloc_get_nbobjs_by_depth(topology, depth);
+    bool crowded = binding_is_crowded(topology, placement, pes);
     bool must_bind = placement->bind_unit != UNIT_DEFAULT || placement->cores_per_pe > 0;
     if (placement->bind_unit == UNIT_NONE || (crowded && !must_bind))
         return NULL;
@@ -208,7 +212,7 @@ static hwloc_cpuset_t *choose_sets(hwloc_topology_t topology, const struct place
         }
         return sets;
     }
-    share_out(topology, hwloc_get_root_obj(topology), depth, sets, pes);
+    share_out(topology, hwloc_get_root_obj(topology), core_depth(topology, placement), sets, pes);
     if (leaves_room_for_threads(sets, pes))
         return sets;
     for (int pe = 0; pe < pes; pe++)

@@ -39,6 +39,9 @@ hwloc_topology_t binding_load_topology(void);
 /* The size of a job that gives no -n. */
 int binding_default_pes(hwloc_topology_t topology, const struct placement *placement);
 
+/* Whether the PEs outnumber the cores. */
+bool binding_is_crowded(hwloc_topology_t topology, const struct placement *placement, int pes);
+
 /* One set of CPUs for each PE, or NULL to leave the PEs unbound. */
 hwloc_cpuset_t *binding_plan(hwloc_topology_t topology, const struct placement *placement, int pes);
 

@@ -74,7 +74,7 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return 0;
 }
 
-static void remove_job(void)
+void guard_clean_up(void)
 {
     process_kill_descendants();
     nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
@@ -111,7 +111,7 @@ static _Noreturn void stand_guard(pid_t supervisor)
         if (signal.si_signo == SIGTSTP)
             take_default_action(SIGTSTP);
     }
-    remove_job();
+    guard_clean_up();
     if (WIFSIGNALED(wait_status) && !sigismember(&stopping, WTERMSIG(wait_status)))
         warnx("the process that supervised the job was killed by signal %d", WTERMSIG(wait_status));
     if (interrupted) /* a shell leaves its loop only if the command died of the signal */
@@ -143,7 +143,7 @@ const char *guard_start(void)
     if (getppid() != front)
         _exit(EXIT_FAILURE);
     mkdir(scratch, S_IRWXU);
-    atexit(remove_job);
+    atexit(guard_clean_up);
     return scratch;
 }
 
@@ -165,8 +165,7 @@ void guard_wake(void)
     kill(getpid(), SIGCHLD);
 }
 
-void guard_clean_up(void)
+void guard_release_signals(void)
 {
-    remove_job();
     sigprocmask(SIG_UNBLOCK, &stopping, NULL);
 }

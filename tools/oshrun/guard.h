@@ -25,8 +25,10 @@ struct event guard_wait(double deadline);
 /* Makes guard_wait return. For any thread. */
 void guard_wake(void);
 
-/* Ends every process of the job and removes its files. From here on signals end oshrun itself,
- * which may be held up by a reader of its output. */
+/* Ends every process of the job and removes its files. */
 void guard_clean_up(void);
+
+/* After that, lets signals end oshrun itself, which a reader of its output may hold up. */
+void guard_release_signals(void);
 
 #endif

@@ -103,11 +103,13 @@ static char *write_hostfile(const struct options *options, const char *scratch, 
 /* env sets the values, so that they reach the PEs exactly and do not affect the launcher. */
 static void add_program(struct words *command, const struct program *program)
 {
+    char *path = process_locate(program->command.items[0], program->directory);
     if (program->settings.count > 0) {
         words_add(command, "env");
         words_extend(command, program->settings.items);
+        if (strchr(path, '=')) /* env would take it for one more setting */
+            words_extend(command, (char *[]){"/bin/sh", "-c", "exec \"$@\"", "sh", NULL});
     }
-    char *path = process_locate(program->command.items[0], program->directory);
     words_add(command, path);
     free(path);
     words_extend(command, program->command.items + 1);
@@ -166,10 +168,10 @@ static void translate_for_mpirun(struct words *command, const struct options *op
         free(hostfile);
     }
     /* Their default may put a threaded PE on one core, or refuse more PEs than cores. */
-    if (placement->bind_to || !placement->map_by || placement->map_unit < UNIT_HWTHREAD) {
-        if (placement->bind_to || placement->cores_per_pe == 0)
-            add_option(command, "--bind-to", placement->bind_to ? placement->bind_to : "none");
-    }
+    if (placement->bind_to)
+        add_option(command, "--bind-to", placement->bind_to);
+    else if (placement->map_unit < UNIT_HWTHREAD && placement->cores_per_pe == 0)
+        add_option(command, "--bind-to", "none");
     if (placement->map_by) {
         add_option(command, "--map-by", placement->map_by);
     } else if (options->hosts.count == 0 && options->pes_per_host > 0) {
@@ -180,10 +182,11 @@ static void translate_for_mpirun(struct words *command, const struct options *op
     }
     if (placement->use_hwthreads)
         words_add(command, "--use-hwthread-cpus");
+    bool is_version_4 = is_really(command->items[0], "orterun");
     if (placement->report)
-        words_add(command, "--report-bindings");
+        words_split(command, is_version_4 ? "--report-bindings" : "--display bind", " ");
     if (options->tag_output)
-        words_add(command, "--tag-output");
+        words_split(command, is_version_4 ? "--tag-output" : "--output tag", " ");
     words_extend(command, options->launcher_flags.items);
 
     for (int i = 0; i < options->program_count; i++) {

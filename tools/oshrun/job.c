@@ -33,6 +33,7 @@ static struct {
     struct words environment; /* as the user gave it to us */
     hwloc_topology_t topology;
     hwloc_cpuset_t *cpus;
+    bool crowded;
 
     double timeout;
     double desertion_time; /* when a PE that left too early is blamed */
@@ -86,6 +87,8 @@ static struct words environment_of(int pe, const struct program *program)
 {
     struct words settings = {0};
     server_add_settings(pe, &settings);
+    if (job.crowded) /* so that Open MPI yields while it waits */
+        words_add(&settings, "OMPI_MCA_mpi_oversubscribe=1");
     if (program->directory) {
         char *full = realpath(program->directory, NULL);
         words_addf(&settings, "PWD=%s", full ? full : program->directory);
@@ -250,6 +253,15 @@ static void handle_event(struct event event)
     }
 }
 
+static bool any_client_active(void)
+{
+    for (int pe = 0; pe < job.pes; pe++) {
+        if (server_client_state(pe) == CLIENT_ACTIVE)
+            return true;
+    }
+    return false;
+}
+
 static void supervise(double timeout)
 {
     double leftover_time = NEVER;
@@ -268,7 +280,8 @@ static void supervise(double timeout)
             leftover_time = earlier(leftover_time, now() + LEFTOVER_GRACE);
         if (now() >= leftover_time) {
             leftover_time = NEVER;
-            end_job(FAILED, 0, 0, format("ended the processes that the PEs left running"));
+            end_job(FAILED, any_client_active() ? EXIT_FAILURE : EXIT_SUCCESS, 0,
+                    format("ended the processes that the PEs left running"));
         }
         if (now() >= job.term_time) {
             job.term_time = NEVER;
@@ -339,6 +352,7 @@ int job_run(struct options *options, const char *scratch)
     job.pes = options_total_pes(options);
     check_resources(options);
     job.pids = allocated(calloc(job.pes, sizeof *job.pids));
+    job.crowded = binding_is_crowded(job.topology, &options->placement, job.pes);
     job.cpus = binding_plan(job.topology, &options->placement, job.pes);
 
     server_start(options, job.topology, scratch);
@@ -352,6 +366,8 @@ int job_run(struct options *options, const char *scratch)
     if (job.outcome == TOLD_TO_END) {
         signal(SIGALRM, give_up_on_reader);
         alarm(READER_GRACE);
+    } else {
+        guard_release_signals();
     }
     output_drain();
     check_output();
