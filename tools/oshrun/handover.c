@@ -76,8 +76,8 @@ static void add_launcher(struct words *command)
               "srun inside a Slurm allocation; on Debian, install openmpi-bin on every host");
 }
 
-/* A file, because thousands of hosts do not fit in an argument. Slurm's has a line for each PE. */
-static char *write_hostfile(const struct options *options, const char *scratch, bool for_slurm)
+/* A file, because thousands of hosts do not fit in an argument. */
+static char *write_hostfile(const struct options *options, const char *scratch, bool line_per_pe)
 {
     char *path = format("%s/hosts", scratch);
     FILE *file = fopen(path, "we");
@@ -85,7 +85,7 @@ static char *write_hostfile(const struct options *options, const char *scratch, 
         err(EXIT_FAILURE, "cannot write %s (TMPDIR chooses another place)", path);
     const struct hosts *hosts = &options->hosts;
     bool round_robin = options->placement.map_unit == UNIT_HOST && !options->placement.pes_per_unit;
-    int unplaced = for_slurm ? options_total_pes(options) : 0;
+    int unplaced = line_per_pe ? options_total_pes(options) : 0;
     for (int round = 0; unplaced > 0; round++) {
         for (int i = 0; i < hosts->count; i++) {
             int share = round_robin ? round < hosts->items[i].slots : hosts->items[i].slots;
@@ -93,7 +93,7 @@ static char *write_hostfile(const struct options *options, const char *scratch, 
                 fprintf(file, "%s\n", hosts->items[i].name);
         }
     }
-    for (int i = 0; !for_slurm && i < hosts->count; i++)
+    for (int i = 0; !line_per_pe && i < hosts->count; i++)
         fprintf(file, "%s slots=%d\n", hosts->items[i].name, hosts->items[i].slots);
     if (fclose(file) != 0)
         err(EXIT_FAILURE, "cannot write %s", path);
@@ -157,32 +157,45 @@ static void add_option(struct words *command, const char *name, const char *valu
     words_add(command, value);
 }
 
+static void add_mpirun_mapping(struct words *command, const struct options *options,
+                               const char *scratch, bool is_version_4)
+{
+    const struct placement *placement = &options->placement;
+    bool by_hardware = placement->map_unit >= UNIT_HWTHREAD || placement->cores_per_pe > 0;
+    /* Their default may put a threaded PE on one core, or refuse more PEs than cores. */
+    if (placement->bind_to)
+        add_option(command, "--bind-to", placement->bind_to);
+    else if (!by_hardware)
+        add_option(command, "--bind-to", "none");
+
+    /* Open MPI 4 moves this host to the front of the list, except with its sequential mapper,
+     * which does not bind. */
+    bool sequential = is_version_4 && options->hosts.count > 0 && !by_hardware &&
+                      placement->bind_unit <= UNIT_NONE;
+    if (options->hosts.count > 0) {
+        char *hostfile = write_hostfile(options, scratch, sequential);
+        add_option(command, sequential ? "--default-hostfile" : "--hostfile", hostfile);
+        free(hostfile);
+    }
+    if (sequential) {
+        words_split(command, "--mca rmaps seq", " ");
+    } else if (!placement->map_by && options->hosts.count == 0 && options->pes_per_host > 0) {
+        words_add(command, "--map-by");
+        words_addf(command, "ppr:%d:node", options->pes_per_host);
+    } else {
+        add_option(command, "--map-by", placement->map_by ? placement->map_by : "slot");
+    }
+}
+
 static void translate_for_mpirun(struct words *command, const struct options *options,
                                  const char *scratch)
 {
     const struct placement *placement = &options->placement;
+    bool is_version_4 = is_really(command->items[0], "orterun");
     words_add(command, "--allow-run-as-root");
-    if (options->hosts.count > 0) {
-        char *hostfile = write_hostfile(options, scratch, false);
-        add_option(command, "--hostfile", hostfile);
-        free(hostfile);
-    }
-    /* Their default may put a threaded PE on one core, or refuse more PEs than cores. */
-    if (placement->bind_to)
-        add_option(command, "--bind-to", placement->bind_to);
-    else if (placement->map_unit < UNIT_HWTHREAD && placement->cores_per_pe == 0)
-        add_option(command, "--bind-to", "none");
-    if (placement->map_by) {
-        add_option(command, "--map-by", placement->map_by);
-    } else if (options->hosts.count == 0 && options->pes_per_host > 0) {
-        words_add(command, "--map-by");
-        words_addf(command, "ppr:%d:node", options->pes_per_host);
-    } else {
-        add_option(command, "--map-by", "slot");
-    }
+    add_mpirun_mapping(command, options, scratch, is_version_4);
     if (placement->use_hwthreads)
         words_add(command, "--use-hwthread-cpus");
-    bool is_version_4 = is_really(command->items[0], "orterun");
     if (placement->report)
         words_split(command, is_version_4 ? "--report-bindings" : "--display bind", " ");
     if (options->tag_output)

@@ -31,11 +31,11 @@ struct bytes {
     size_t capacity;
 };
 
-/* One pipe from a PE. */
+/* One pipe from a PE, or from output_log. */
 struct source {
     struct sink *sink;
     int fd;
-    int pe;
+    int pe; /* -1 for the log */
     bool mid_line;
     struct bytes unfinished;
 };
@@ -56,6 +56,8 @@ static struct {
     int sink_count; /* 1 if both go to one place; a PE's two streams then share a pipe, in order */
     int pes;
     bool tag_lines;
+    struct source log;
+    int log_input;
     int epoll;
     int finish_request;
     pthread_t thread;
@@ -142,7 +144,7 @@ static void show_unfinished(struct source *source)
 
 static void collect(struct source *source, const char *data, size_t size)
 {
-    while (output.tag_lines && size > 0) {
+    while (output.tag_lines && source->pe >= 0 && size > 0) {
         char tag[16];
         if (!source->mid_line)
             append(&source->unfinished, tag, snprintf(tag, sizeof tag, "[%d] ", source->pe));
@@ -233,6 +235,17 @@ static void watch(int fd, struct source *source)
         err(EXIT_FAILURE, "cannot watch the PEs' output");
 }
 
+static int open_source(struct source *source)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        err(EXIT_FAILURE, "cannot make a pipe");
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    source->fd = ends[0];
+    watch(source->fd, source);
+    return ends[1];
+}
+
 void output_start(int pes, bool tag_lines)
 {
     struct stat out, error;
@@ -251,20 +264,11 @@ void output_start(int pes, bool tag_lines)
     output.epoll = epoll_create1(EPOLL_CLOEXEC);
     output.finish_request = eventfd(0, EFD_CLOEXEC);
     watch(output.finish_request, NULL);
+    output.log = (struct source){.sink = &output.sinks[output.sink_count - 1], .pe = -1};
+    output.log_input = open_source(&output.log);
     errno = pthread_create(&output.thread, NULL, forward_output, NULL);
     if (errno != 0)
         err(EXIT_FAILURE, "cannot start a thread");
-}
-
-static int open_source(struct source *source)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        err(EXIT_FAILURE, "cannot make a pipe for PE %d", source->pe);
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    source->fd = ends[0];
-    watch(source->fd, source);
-    return ends[1];
 }
 
 void output_connect(int pe, int *standard_output, int *standard_error)
@@ -274,9 +278,23 @@ void output_connect(int pe, int *standard_output, int *standard_error)
         output.sink_count == 2 ? open_source(&output.sinks[1].sources[pe]) : dup(*standard_output);
 }
 
+void output_log(const char *text)
+{
+    size_t length = strlen(text);
+    dprintf(output.log_input, "%s%s", text, length > 0 && text[length - 1] != '\n' ? "\n" : "");
+}
+
 int output_error(void)
 {
     return atomic_load(&output.error);
+}
+
+static void drain_source(struct source *source)
+{
+    while (source->fd >= 0 && read_source(source))
+        continue;
+    if (source->fd >= 0)
+        close_source(source);
 }
 
 void output_drain(void)
@@ -284,19 +302,15 @@ void output_drain(void)
     eventfd_write(output.finish_request, 1);
     pthread_join(output.thread, NULL);
     for (int i = 0; i < output.sink_count; i++) {
-        for (int pe = 0; pe < output.pes; pe++) {
-            struct source *source = &output.sinks[i].sources[pe];
-            while (source->fd >= 0 && read_source(source))
-                continue;
-            if (source->fd >= 0)
-                close_source(source);
-        }
+        for (int pe = 0; pe < output.pes; pe++)
+            drain_source(&output.sinks[i].sources[pe]);
     }
+    drain_source(&output.log);
 }
 
 void output_report(const char *message)
 {
     char *line = format("%s: %s\n", program_invocation_short_name, message);
-    emit_on_new_line(&output.sinks[output.sink_count - 1], line, strlen(line));
+    emit_on_new_line(output.log.sink, line, strlen(line));
     free(line);
 }

@@ -10,6 +10,9 @@ void output_start(int pes, bool tag_lines);
 /* Makes a PE's pipes, and gives their writing ends, which the caller closes. */
 void output_connect(int pe, int *standard_output, int *standard_error);
 
+/* Adds text to standard error, in whole lines. For any thread. */
+void output_log(const char *text);
+
 /* The errno of a write that failed, or 0. A failure also calls guard_wake. */
 int output_error(void);
 

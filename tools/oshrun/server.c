@@ -1,11 +1,14 @@
 #include "tools/oshrun/server.h"
 
 #include "tools/oshrun/guard.h"
+#include "tools/oshrun/output.h"
 
 #include <err.h>
+#include <errno.h>
 #include <limits.h>
 #include <pmix.h>
 #include <pmix_server.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -78,6 +81,42 @@ static pmix_status_t on_job_control(const pmix_proc_t *client, const pmix_proc_t
     return PMIX_ERR_NOT_SUPPORTED;
 }
 
+struct log_request {
+    const pmix_info_t *entries;
+    size_t count;
+    pmix_op_cbfunc_t done;
+    void *done_data;
+};
+
+static void *write_log(void *argument)
+{
+    struct log_request *request = argument;
+    for (size_t i = 0; i < request->count; i++) {
+        const pmix_value_t *value = &request->entries[i].value;
+        if (value->type == PMIX_STRING && value->data.string)
+            output_log(value->data.string);
+    }
+    request->done(PMIX_SUCCESS, request->done_data);
+    free(request);
+    return NULL;
+}
+
+/* Open MPI 5 sends its error messages this way. PMIx holds a lock here that the answer needs, so
+ * that comes from another thread. */
+static void on_log(const pmix_proc_t *client, const pmix_info_t entries[], size_t count,
+                   const pmix_info_t directives[], size_t directive_count, pmix_op_cbfunc_t done,
+                   void *done_data)
+{
+    (void)client, (void)directives, (void)directive_count;
+    struct log_request *request = allocated(malloc(sizeof *request));
+    *request = (struct log_request){entries, count, done, done_data};
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, write_log, request);
+    if (errno != 0)
+        err(EXIT_FAILURE, "cannot start a thread");
+    pthread_detach(thread);
+}
+
 static void require(pmix_status_t status, const char *what)
 {
     if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
@@ -116,6 +155,7 @@ static void initialize(hwloc_topology_t topology, const char *scratch)
         .client_connected = on_connect,
         .client_finalized = on_finalize,
         .abort = on_abort,
+        .log = on_log,
         .job_control = on_job_control,
     };
     /* The other data stores take longer to start, and keep files. */
