@@ -1,0 +1,2 @@
+EXTRA_DIST += bench/README.md bench/run bench/cases bench/implementations.sh bench/choose.awk \
+	bench/report.awk bench/time-job bench/floor bench/harness bench/shmem bench/start bench/threads

@@ -1,0 +1,113 @@
+# Prints the comparison. Input: the chosen rows of bench/cases, then the samples.
+# Variable: names, the implementations, with the subject first and the floor last.
+# Exit status: 1 if the subject or the floor was wrong or missing in any case.
+
+function median(values, count,    i, j, value) {
+    for (i = 2; i <= count; i++) {
+        value = values[i]
+        for (j = i - 1; j > 0 && values[j] > value; j--)
+            values[j + 1] = values[j]
+        values[j + 1] = value
+    }
+    return count ? (values[int((count + 1) / 2)] + values[int(count / 2) + 1]) / 2 : ""
+}
+
+# A series is the samples of one case on one implementation. Both return "" where there are none.
+function typical(series,    round, values, count) {
+    for (round = 1; round <= rounds && !(series in failure); round++)
+        if ((series, round) in sample)
+            values[++count] = sample[series, round]
+    return median(values, count)
+}
+
+function ratio(top, bottom,    round, values, count) {
+    for (round = 1; round <= rounds && !(top in failure || bottom in failure); round++)
+        if ((top, round) in sample && (bottom, round) in sample && sample[bottom, round] > 0)
+            values[++count] = sample[top, round] / sample[bottom, round]
+    return median(values, count)
+}
+
+function figure(value) {
+    return value == "" ? "-" : sprintf(value >= 100 ? "%.0f" : value >= 10 ? "%.1f" : value >= 0.1 ? "%.2f" : "%.2g", value)
+}
+
+function times(value) {
+    return value == "" ? "-" : figure(value) "x"
+}
+
+# Adds a ratio to its column's summary. The sign is that of the worse direction.
+function tally(column, value, sign, label) {
+    if (value == "" || value == 0)
+        return
+    logs[column] += log(value)
+    if (!tallied[column]++ || sign * value > sign * worst[column]) {
+        worst[column] = value
+        worst_case[column] = label
+    }
+}
+
+function summarize(column, cases) {
+    if (tallied[column])
+        printf "  %s: geometric mean %s over %d of %d cases, worst %s (%s)\n", column,
+            times(exp(logs[column] / tallied[column])), tallied[column], cases,
+            times(worst[column]), worst_case[column]
+    logs[column] = tallied[column] = 0
+}
+
+function print_case(label,    i, series, subject, speedup, least, over_floor, over_beside) {
+    printf "  %-18s %-3s", label, unit[label]
+    subject = label SUBSEP name[1]
+    least = ""
+    for (i = 1; i <= implementations; i++) {
+        series = label SUBSEP name[i]
+        printf " %12s", series in failure ? failure[series] : figure(typical(series))
+        speedup = i > 1 && i < implementations ? ratio(series, subject) : ""
+        if (speedup != "" && (least == "" || speedup < least))
+            least = speedup
+    }
+    over_floor = ratio(subject, label SUBSEP "floor")
+    over_beside = ratio(subject, beside[label] SUBSEP name[1])
+    printf " %9s %10s", times(least), times(over_floor)
+    print over_beside == "" ? "" : "  " times(over_beside) " the time of " beside[label]
+    tally("speedup", least, -1, label)
+    tally("over floor", over_floor, 1, label)
+    tally("over its twin", over_beside, 1, label)
+}
+
+BEGIN { implementations = split(names, name, " ") }
+
+NR == FNR {
+    if (!size[$1]++)
+        group[++groups] = $1
+    member[$1, size[$1]] = $2
+    unit[$2] = $3
+    beside[$2] = $6
+    next
+}
+
+$5 ~ /^[0-9]/ {
+    sample[$3, $4, $2] = $5 + 0
+    rounds = $2 > rounds ? $2 + 0 : rounds
+}
+
+$5 == "wrong" || $5 == "missing" {
+    failure[$3, $4] = $5
+    if ($4 == name[1] || $4 == "floor")
+        status = 1
+}
+
+END {
+    print "speedup: the fastest peer's figure over " name[1] "'s; over floor: " name[1] "'s over the floor's"
+    for (g = 1; g <= groups; g++) {
+        printf "\n%-24s", group[g]
+        for (i = 1; i <= implementations; i++)
+            printf " %12s", name[i]
+        printf " %9s %10s\n", "speedup", "over floor"
+        for (i = 1; i <= size[group[g]]; i++)
+            print_case(member[group[g], i])
+        summarize("speedup", size[group[g]])
+        summarize("over floor", size[group[g]])
+        summarize("over its twin", size[group[g]])
+    }
+    exit status
+}
