@@ -39,14 +39,6 @@ void bench_expect(bool condition)
         wrong = true;
 }
 
-void bench_require(bool condition, const char *what)
-{
-    if (condition)
-        return;
-    perror(what);
-    exit(EXIT_FAILURE);
-}
-
 double bench_now_ns(void)
 {
     struct timespec now;

@@ -3,7 +3,8 @@
 #define BENCH_HARNESS_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 /* Every process of the job calls each function of a case, with the same arguments. */
 struct bench_case {
@@ -36,12 +37,19 @@ struct bench_job {
 };
 
 /* Runs the cases named in argv or requested by bench/run. Returns the exit status. */
-int bench_main(const struct bench_job *job, int argc, char **argv);
+int bench_main(const struct bench_job *api, int argc, char **argv);
 
 /* Marks the running case as wrong unless the condition holds. */
 void bench_expect(bool condition);
+
 /* Ends the process with errno's message unless the condition holds. */
-void bench_require(bool condition, const char *what);
+static inline void bench_require(bool condition, const char *what)
+{
+    if (condition)
+        return;
+    perror(what);
+    exit(EXIT_FAILURE);
+}
 
 double bench_now_ns(void);
 void bench_sleep_ns(double ns);
