@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
-#include <sys/stat.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,7 +55,6 @@ static void open_standard_streams(void)
     }
 }
 
-/* Both processes must know the name before the directory exists, which rules out mkdtemp. */
 static void name_scratch(void)
 {
     unsigned long long random;
@@ -142,7 +141,7 @@ const char *guard_start(void)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != front)
         _exit(EXIT_FAILURE);
-    mkdir(scratch, S_IRWXU);
+
     atexit(guard_clean_up);
     return scratch;
 }
@@ -153,7 +152,7 @@ struct event guard_wait(double deadline)
     struct timespec patience = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     siginfo_t signal;
     if (sigtimedwait(&awaited, &signal, &patience) < 0 || signal.si_signo == SIGCHLD)
-        return (struct event){EVENT_NONE};
+        return (struct event){.kind = EVENT_NONE};
     struct event event = {EVENT_SIGNAL, signal.si_signo, is_from_terminal(&signal)};
     if (sigismember(&stopping, signal.si_signo))
         event.kind = getppid() == front ? EVENT_STOP : EVENT_ORPHANED;

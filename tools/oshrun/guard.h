@@ -16,8 +16,8 @@ struct event {
     bool from_terminal; /* so the children have had it already */
 };
 
-/* Returns in the supervisor only, with the path of the job's scratch directory. That exists
- * unless TMPDIR cannot be written, which most jobs do not mind. */
+/* Returns in the supervisor only, with the path of the job's scratch directory. Whoever needs that
+ * makes it, as Open MPI does; for all other jobs it would only add milliseconds. */
 const char *guard_start(void);
 
 struct event guard_wait(double deadline);

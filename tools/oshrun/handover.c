@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,7 +81,7 @@ static void add_launcher(struct words *command)
 static char *write_hostfile(const struct options *options, const char *scratch, bool line_per_pe)
 {
     char *path = format("%s/hosts", scratch);
-    FILE *file = fopen(path, "we");
+    FILE *file = mkdir(scratch, S_IRWXU) == 0 ? fopen(path, "we") : NULL;
     if (!file)
         err(EXIT_FAILURE, "cannot write %s (TMPDIR chooses another place)", path);
     const struct hosts *hosts = &options->hosts;
