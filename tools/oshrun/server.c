@@ -210,6 +210,13 @@ static void describe_pes(void *job, const struct options *options)
     }
 }
 
+static pmix_proc_t client_of(int pe)
+{
+    pmix_proc_t client;
+    PMIX_LOAD_PROCID(&client, server.name, pe);
+    return client;
+}
+
 static void register_job(const struct options *options, const char *scratch)
 {
     char host[HOST_NAME_MAX + 1] = "";
@@ -231,8 +238,7 @@ static void register_job(const struct options *options, const char *scratch)
     PMIX_DATA_ARRAY_DESTRUCT(&array);
 
     for (int pe = 0; pe < server.pes; pe++) {
-        pmix_proc_t client;
-        PMIX_LOAD_PROCID(&client, server.name, pe);
+        pmix_proc_t client = client_of(pe);
         require(PMIx_server_register_client(&client, geteuid(), getegid(), NULL, NULL, NULL),
                 "register a PE");
     }
@@ -250,8 +256,7 @@ void server_start(const struct options *options, hwloc_topology_t topology, cons
 
 void server_add_settings(int pe, struct words *settings)
 {
-    pmix_proc_t client;
-    PMIX_LOAD_PROCID(&client, server.name, pe);
+    pmix_proc_t client = client_of(pe);
     char **from_pmix = NULL;
     require(PMIx_server_setup_fork(&client, &from_pmix), "prepare a PE");
     words_extend(settings, from_pmix);
@@ -282,9 +287,15 @@ void server_clean_up(void)
 {
     static sem_t done;
     sem_init(&done, 0, 0);
+    /* A client's files go when it is deregistered, and the job's when that is. */
+    for (int pe = 0; pe < server.pes; pe++) {
+        pmix_proc_t client = client_of(pe);
+        PMIx_server_deregister_client(&client, on_deregistered, &done);
+    }
     PMIx_server_deregister_nspace(server.name, on_deregistered, &done);
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec++;
-    sem_clockwait(&done, CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += 2;
+    for (int answers = 0; answers <= server.pes; answers++)
+        sem_clockwait(&done, CLOCK_MONOTONIC, &deadline);
 }
