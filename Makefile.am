@@ -2,12 +2,18 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -I$(top_builddir)/include
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+# Calls inside a library are direct. Libraries find each other wherever they are moved, and stay
+# loaded, since their threads and exit handlers outlive any dlclose.
+LIBRARY_CFLAGS = -fno-semantic-interposition -fno-plt
+LIBRARY_LDFLAGS = -version-info 0:0:0 -Wl,-Bsymbolic-functions -Wl,-z,nodelete -Wl,-rpath,'$$ORIGIN'
 
 # Each folder's Makefile.inc adds to these.
 bin_PROGRAMS =
 lib_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+include_HEADERS =
 check_PROGRAMS =
 check_DATA =
 TESTS =

@@ -1,0 +1,181 @@
+#include "transport/backend/shm/shm.h"
+
+#include "transport/backend/shm/ring.h"
+#include "transport/base/system.h"
+#include "transport/boot/boot.h"
+#include "transport/memory/commons.h"
+#include "transport/memory/region.h"
+#include "transport/memory/segment.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { MESSAGES_PER_POLL = 64 };
+
+struct inbox {
+    atomic_bool closed;
+    pid_t process;
+    ino_t pid_namespace;
+    struct ph_region *regions; /* in that process */
+    socklen_t doorbell_length;
+    struct sockaddr_un doorbell;
+    struct ph_ring ring;
+};
+
+struct neighbour {
+    struct ph_ring_writer writer;
+    bool copies_forbidden;
+};
+
+static struct ph_backend backend;
+static struct inbox *inboxes; /* by node index, like the neighbours */
+static struct neighbour *neighbours;
+static struct ph_ring *own_ring;
+static int doorbell; /* one socket rings any neighbour, where eventfds would take one each */
+
+static uint64_t shm_connect(struct ph_backend *self, int rank,
+                            const struct ph_endpoint_address *address)
+{
+    (void)self, (void)address;
+    int index = ph_node_index(rank);
+    neighbours[index].writer =
+        (struct ph_ring_writer){.ring = &inboxes[index].ring, .id = ph_job.node_rank};
+    return index;
+}
+
+static enum ph_post shm_send(struct ph_backend *self, uint64_t peer, const struct iovec *parts,
+                             int count, size_t bytes)
+{
+    (void)self;
+    enum ph_ring_result result = ph_ring_write(&neighbours[peer].writer, parts, count, bytes);
+    if (result == PH_RING_WRITTEN_WAKE_READER)
+        sendto(doorbell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL,
+               (struct sockaddr *)&inboxes[peer].doorbell, inboxes[peer].doorbell_length);
+    return result == PH_RING_FULL ? PH_RETRY : PH_DONE;
+}
+
+static bool copy_across(pid_t process, bool write, void *local, void *remote, size_t bytes)
+{
+    struct iovec here = {local, bytes};
+    struct iovec there = {remote, bytes};
+    return (write ? process_vm_writev : process_vm_readv)(process, &here, 1, &there, 1, 0) ==
+           (ssize_t)bytes;
+}
+
+/* Whatever fails here goes through the ring instead, where the target reports a bad key. */
+static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
+                                 struct ph_transfer *transfer)
+{
+    (void)self;
+    const struct inbox *inbox = &inboxes[peer];
+    uint64_t key = transfer->remote.key;
+    /* A process id means nothing outside its own namespace. */
+    bool visible = inbox->pid_namespace == inboxes[ph_job.node_rank].pid_namespace;
+    struct ph_region region;
+    if (!visible || neighbours[peer].copies_forbidden ||
+        !copy_across(inbox->process, false, &region, inbox->regions + ph_region_slot(key),
+                     sizeof region)) {
+        neighbours[peer].copies_forbidden = true;
+        return PH_DECLINED;
+    }
+    char *remote = ph_region_check(&region, key, transfer->remote.address, transfer->bytes);
+    return remote && copy_across(inbox->process, transfer->write, transfer->local, remote,
+                                 transfer->bytes)
+               ? PH_DONE
+               : PH_DECLINED;
+}
+
+static bool shm_has_mail(struct ph_backend *self)
+{
+    (void)self;
+    struct ph_ring_message message;
+    return ph_ring_peek(own_ring, &message);
+}
+
+static bool shm_poll(struct ph_backend *self)
+{
+    int count = 0;
+    for (struct ph_ring_message message;
+         count < MESSAGES_PER_POLL && ph_ring_peek(own_ring, &message); count++) {
+        self->events->received(self->events, ph_job.node_ranks[message.writer], message.data,
+                               message.bytes);
+        ph_ring_pop(own_ring, &message);
+    }
+    return count > 0;
+}
+
+static int shm_arm(struct ph_backend *self)
+{
+    (void)self;
+    char ring;
+    while (recv(doorbell, &ring, 1, MSG_DONTWAIT) > 0)
+        continue;
+    return ph_ring_sleep(own_ring) ? doorbell : PH_BACKEND_BUSY;
+}
+
+static void shm_disarm(struct ph_backend *self)
+{
+    (void)self;
+    ph_ring_wake(own_ring);
+}
+
+static bool shm_has_exited(struct ph_backend *self, uint64_t peer)
+{
+    (void)self;
+    return inboxes[peer].closed;
+}
+
+static void shm_close(struct ph_backend *self)
+{
+    (void)self;
+    inboxes[ph_job.node_rank].closed = true;
+    close(doorbell);
+}
+
+static void open_inbox(struct inbox *inbox)
+{
+    struct stat space;
+    inbox->pid_namespace = stat("/proc/self/ns/pid", &space) == 0 ? space.st_ino : ph_random();
+    inbox->process = getpid();
+    inbox->regions = ph_region_slots();
+    inbox->doorbell.sun_family = AF_UNIX;
+    inbox->doorbell_length = sizeof inbox->doorbell;
+    /* Binding to no name makes the kernel choose an abstract one. */
+    doorbell = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (doorbell < 0 || bind(doorbell, (struct sockaddr *)&inbox->doorbell, sizeof(sa_family_t)) ||
+        getsockname(doorbell, (struct sockaddr *)&inbox->doorbell, &inbox->doorbell_length))
+        ph_fatal(PH_ENGINE, "cannot open a local socket: %s; check ulimit -n", strerror(errno));
+    own_ring = &inbox->ring;
+}
+
+struct ph_backend *ph_shm_open(void)
+{
+    static const struct ph_backend_ops ops = {
+        .connect = shm_connect,
+        .send = shm_send,
+        .transfer = shm_transfer,
+        .poll = shm_poll,
+        .arm = shm_arm,
+        .disarm = shm_disarm,
+        .has_mail = shm_has_mail,
+        .has_exited = shm_has_exited,
+        .close = shm_close,
+    };
+    backend = (struct ph_backend){.ops = &ops, .description = "shared memory",
+                                  .max_message = PH_RING_MAX_MESSAGE, .max_transfer = PH_GIB,
+                                  .local = true};
+    neighbours = ph_alloc_zeroed(ph_job.node_size, sizeof *neighbours);
+    inboxes = ph_commons_open(ph_job.node_size * sizeof *inboxes);
+    open_inbox(&inboxes[ph_job.node_rank]);
+
+    /* Sharing nothing is a barrier: afterwards every inbox is open. */
+    int *none = ph_alloc_zeroed(ph_job.node_size, sizeof *none);
+    ph_segment_share(-1, none);
+    free(none);
+    return &backend;
+}

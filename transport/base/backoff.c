@@ -1,0 +1,72 @@
+#include "transport/base/backoff.h"
+
+#include "transport/base/arithmetic.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <time.h>
+
+/* A pause takes a good part of a cache line's trip between cores, so the first rounds have none. */
+enum { ROUNDS_BEFORE_PAUSE = 16, ROUNDS_BEFORE_CLOCK = 48 };
+
+/* Longer than a network round trip, so that yielding adds nothing to one. */
+static const uint64_t spin_time = 30 * PH_MICROSECOND;
+/* A yield that takes this long let another thread run. */
+static const uint64_t switch_time = 2 * PH_MICROSECOND;
+
+static _Atomic enum ph_crowding crowding;
+
+/* Counting cores cannot see other jobs, containers or the program's own threads; this can. */
+static atomic_bool yield_switched;
+
+uint64_t ph_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * PH_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void ph_sleep(uint64_t nanoseconds)
+{
+    struct timespec time = {(time_t)(nanoseconds / PH_SECOND), (long)(nanoseconds % PH_SECOND)};
+    nanosleep(&time, NULL);
+}
+
+void ph_backoff_configure(enum ph_crowding value)
+{
+    crowding = value;
+}
+
+bool ph_core_is_shared(void)
+{
+    return atomic_load_explicit(&crowding, memory_order_relaxed) == PH_CROWDED ||
+           atomic_load_explicit(&yield_switched, memory_order_relaxed);
+}
+
+void ph_backoff(struct ph_backoff *backoff)
+{
+    bool shared = ph_core_is_shared();
+    if (!shared && ++backoff->rounds < ROUNDS_BEFORE_CLOCK) {
+        if (backoff->rounds > ROUNDS_BEFORE_PAUSE)
+            ph_cpu_relax();
+        return;
+    }
+    uint64_t now = ph_now();
+    if (!backoff->since)
+        backoff->since = now;
+    uint64_t waited = now - backoff->since;
+    if (!shared && waited < spin_time)
+        return;
+
+    if (waited > (crowding == PH_RATIONED ? spin_time : 10 * PH_MILLISECOND)) {
+        /* Oversleeping then adds under 2% to the wait. */
+        ph_sleep(ph_min(waited / 64, 2 * PH_MILLISECOND));
+        return;
+    }
+    sched_yield();
+    if (crowding != PH_CROWDED) {
+        bool switched = ph_now() - now > switch_time;
+        if (switched != shared)
+            atomic_store_explicit(&yield_switched, switched, memory_order_relaxed);
+    }
+}

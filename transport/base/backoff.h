@@ -1,0 +1,43 @@
+/* How a thread passes time while it waits: spin, then yield, then sleep. */
+#ifndef PH_BASE_BACKOFF_H
+#define PH_BASE_BACKOFF_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PH_MICROSECOND UINT64_C(1000)
+#define PH_MILLISECOND UINT64_C(1000000)
+#define PH_SECOND UINT64_C(1000000000)
+
+/* Monotonic nanoseconds. */
+uint64_t ph_now(void);
+void ph_sleep(uint64_t nanoseconds);
+
+/* What waiting costs the other PEs of the host. */
+enum ph_crowding {
+    PH_ROOMY,     /* every PE has a core */
+    PH_CROWDED,   /* PEs outnumber cores, so a waiter yields at once */
+    PH_RATIONED,  /* PEs outnumber a CPU quota, which only sleeping saves */
+};
+void ph_backoff_configure(enum ph_crowding);
+
+/* Whether the calling thread has to take turns on its core. */
+bool ph_core_is_shared(void);
+
+/* Zeroed at the start of a wait, and again whenever the waiter finds work. */
+struct ph_backoff {
+    unsigned rounds;
+    uint64_t since;
+};
+void ph_backoff(struct ph_backoff *);
+
+static inline void ph_cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory");
+#endif
+}
+
+#endif

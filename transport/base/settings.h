@@ -1,0 +1,26 @@
+/* The environment variables, from the one table in settings.def. */
+#ifndef PH_BASE_SETTINGS_H
+#define PH_BASE_SETTINGS_H
+
+#include "transport/base/error.h"
+
+#include <stdio.h>
+
+typedef bool ph_setting_presence;
+typedef bool ph_setting_switch;
+typedef size_t ph_setting_size;
+typedef int ph_setting_count;
+typedef char ph_setting_text[256];
+
+struct ph_settings {
+#define SETTING(field, kind, names, fallback, help) ph_setting_##kind field;
+#include "transport/base/settings.def"
+#undef SETTING
+};
+
+/* Fails on a value that makes no sense; every other setting is still filled in. */
+bool ph_settings_read(struct ph_settings *, struct ph_error *);
+
+void ph_settings_describe(FILE *);
+
+#endif

@@ -1,0 +1,23 @@
+/* What the operating system grants this process. */
+#ifndef PH_BASE_SYSTEM_H
+#define PH_BASE_SYSTEM_H
+
+#include <pthread.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* RAM and swap, or the tightest cgroup limit above this process if that is lower. */
+size_t ph_memory_limit(void);
+
+/* The tightest cgroup CPU quota, in whole CPUs rounded up; SIZE_MAX if there is none. */
+size_t ph_cpu_quota(void);
+
+size_t ph_page_size(void);
+
+/* Unpredictable, for keys and secrets. */
+uint64_t ph_random(void);
+
+/* Starts a thread that takes none of the program's signals. */
+pthread_t ph_thread_start(const char *name, void *(*run)(void *));
+
+#endif

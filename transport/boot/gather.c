@@ -1,0 +1,60 @@
+/* Start-up through the caller's allgather. It may be used only during start-up, so everything is
+ * gathered at once and kept. */
+#include "transport/base/arithmetic.h"
+#include "transport/boot/source.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct ph_exchange exchange;
+static char *gathered[PH_TOPICS];
+
+static void *gather(const void *mine, size_t bytes)
+{
+    void *all = ph_alloc_zeroed(exchange.size, bytes);
+    if (exchange.allgather(NULL, (void *)mine, all, (int)bytes) != 0)
+        ph_fatal(PH_ENGINE, "the caller's allgather failed during start-up");
+    return all;
+}
+
+static void publish(enum ph_topic topic, const void *data, size_t bytes)
+{
+    gathered[topic] = gather(data, bytes);
+}
+
+static void fetch(enum ph_topic topic, int rank, void *data, size_t bytes)
+{
+    memcpy(data, gathered[topic] + (size_t)rank * bytes, bytes);
+}
+
+/* Processes can share memory if they have the same kernel, network namespace and user. */
+static uint64_t host_identity(void)
+{
+    struct {
+        char name[256], boot[40];
+        struct stat network;
+    } host = {0};
+    gethostname(host.name, sizeof host.name);
+    int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(file, host.boot, sizeof host.boot);
+    if (file >= 0)
+        close(file);
+    stat("/proc/self/ns/net", &host.network);
+    uint64_t identity = ph_mix_bytes(geteuid(), host.name, sizeof host.name);
+    return ph_mix(ph_mix_bytes(identity, host.boot, length > 0 ? length : 0), host.network.st_ino);
+}
+
+const struct ph_boot_source *ph_gather_start(const struct ph_exchange *given,
+                                             struct ph_layout *layout)
+{
+    static const struct ph_boot_source source = {.publish = publish, .fetch = fetch};
+    exchange = *given;
+    *layout = (struct ph_layout){.rank = exchange.rank, .size = exchange.size};
+    if (exchange.size > 1) {
+        uint64_t identity = host_identity();
+        layout->hosts = gather(&identity, sizeof identity);
+    }
+    return &source;
+}

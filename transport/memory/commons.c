@@ -1,0 +1,97 @@
+#include "transport/memory/commons.h"
+
+#include "transport/base/arithmetic.h"
+#include "transport/base/error.h"
+#include "transport/base/system.h"
+#include "transport/boot/boot.h"
+#include "transport/memory/segment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CPU_WORDS = 128 };
+
+static struct header {
+    atomic_size_t reserved;
+    atomic_int fault_reported;
+    _Atomic uint64_t cpus[CPU_WORDS];
+} * header;
+
+static int segment = -1;
+static size_t first_block_end;
+
+static void require_room(size_t end)
+{
+    if (end > ph_segment_size_limit())
+        ph_fatal(PH_ENGINE, "ulimit -f, which also limits shared memory, is under %zu bytes; "
+                 "raise it", end);
+}
+
+void *ph_commons_map(size_t offset, size_t bytes)
+{
+    void *block = ph_segment_map(segment, offset, bytes, 0);
+    if (!block)
+        ph_fatal(PH_ENGINE, "cannot map %zu bytes of shared memory: %s; check ulimit -v and "
+                 "vm.max_map_count", bytes, strerror(errno));
+    return block;
+}
+
+static void add_own_cpus(void)
+{
+    uint64_t cpus[CPU_WORDS] = {0};
+    sched_getaffinity(0, sizeof cpus, (cpu_set_t *)cpus);
+    for (int i = 0; i < CPU_WORDS; i++) {
+        if (cpus[i])
+            atomic_fetch_or(&header->cpus[i], cpus[i]);
+    }
+}
+
+void *ph_commons_open(size_t first_bytes)
+{
+    size_t header_bytes = ph_round_up(sizeof *header, ph_page_size());
+    first_block_end = header_bytes + ph_round_up(first_bytes, ph_page_size());
+    require_room(first_block_end);
+    int created = -1;
+    if (ph_job.node_rank == 0) {
+        created = ph_segment_create("photon-commons", ph_segment_size_limit());
+        if (created < 0)
+            ph_fatal(PH_ENGINE, "cannot create shared memory: %s; check ulimit -n", strerror(errno));
+    }
+    int *segments = ph_alloc_zeroed(ph_job.node_size, sizeof *segments);
+    ph_segment_share(created, segments);
+    segment = segments[0];
+    free(segments);
+    if (created >= 0)
+        close(created);
+
+    header = ph_commons_map(0, first_block_end);
+    ph_error_share_flag(&header->fault_reported);
+    add_own_cpus();
+    return (char *)header + header_bytes;
+}
+
+int ph_commons_cpu_count(void)
+{
+    int count = 0;
+    for (int i = 0; i < CPU_WORDS; i++)
+        count += __builtin_popcountll(header->cpus[i]);
+    return count;
+}
+
+size_t ph_commons_reserve(size_t bytes)
+{
+    bytes = ph_round_up(bytes, ph_page_size());
+    size_t offset = first_block_end + atomic_fetch_add(&header->reserved, bytes);
+    require_room(offset + bytes);
+    return offset;
+}
+
+void ph_commons_discard(size_t offset, size_t bytes)
+{
+    fallocate(segment, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+              (off_t)ph_round_up(bytes, ph_page_size()));
+}

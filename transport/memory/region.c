@@ -1,0 +1,172 @@
+#include "transport/memory/region.h"
+
+#include "transport/base/error.h"
+#include "transport/base/lock.h"
+#include "transport/base/system.h"
+#include "transport/base/table.h"
+
+#include <stdlib.h>
+
+/* A region of up to 2^n bytes touches at most two aligned granules of 2^n bytes, and is filed under
+ * both. A search then looks at one granule for each n in use. */
+struct filing {
+    struct ph_entry entry;
+    struct ph_region *region;
+};
+
+struct ph_region_details {
+    uint64_t key_pair[2];
+    size_t references;
+    char *const *mappings;
+    struct filing filings[2];
+};
+
+static struct ph_lock lock;
+static struct ph_region *slots;
+static pthread_once_t slots_made = PTHREAD_ONCE_INIT;
+static size_t slots_used = PH_WINDOW_END;
+static size_t first_free; /* free slots are chained through their size; 0 ends the chain */
+static struct ph_table granules;
+static size_t class_counts[64];
+static uint64_t classes_in_use;
+static uint64_t key_seed, keys_made;
+
+static void make_slots(void)
+{
+    slots = ph_alloc_zeroed(PH_MAX_REGIONS, sizeof *slots); /* untouched pages cost nothing */
+    key_seed = ph_random();
+}
+
+struct ph_region *ph_region_slots(void)
+{
+    pthread_once(&slots_made, make_slots);
+    return slots;
+}
+
+static unsigned class_of(size_t size)
+{
+    return size <= 16 ? 4 : (unsigned)ph_min(ph_log2(size - 1) + 1, 63);
+}
+
+static uint64_t granule_of(uintptr_t address, unsigned class)
+{
+    return (address >> class) * 64 + class;
+}
+
+static void fill(struct ph_region *region, uint64_t key, void *base, size_t size,
+                 char *const *mappings)
+{
+    struct ph_region_details *details = ph_alloc(sizeof *details);
+    *details = (struct ph_region_details){.key_pair = {key}, .references = 1, .mappings = mappings};
+    region->base = base;
+    region->size = size;
+    region->details = details;
+
+    unsigned class = class_of(size);
+    for (size_t i = 0; i < 2; i++) {
+        details->filings[i].region = region;
+        ph_table_add(&granules, &details->filings[i].entry,
+                     granule_of((uintptr_t)base + (i << class), class));
+    }
+    class_counts[class]++;
+    classes_in_use |= (uint64_t)1 << class;
+    atomic_store_explicit(&region->key, key, memory_order_release);
+}
+
+static struct ph_region *search(const void *base, size_t size)
+{
+    uint64_t classes = classes_in_use >> class_of(size) << class_of(size);
+    for (; classes; classes &= classes - 1) {
+        uint64_t granule = granule_of((uintptr_t)base, __builtin_ctzll(classes));
+        for (struct ph_entry *entry = ph_table_find(&granules, granule); entry;
+             entry = ph_table_next(entry)) {
+            struct ph_region *region = ph_container_of(entry, struct filing, entry)->region;
+            if (ph_within((uintptr_t)base - (uintptr_t)region->base, size, region->size))
+                return region;
+        }
+    }
+    return NULL;
+}
+
+void ph_window_open(enum ph_window window, void *base, size_t size, char *const *mappings)
+{
+    struct ph_region *region = &ph_region_slots()[window];
+    ph_lock(&lock);
+    fill(region, window, base, size, mappings);
+    ph_unlock(&lock);
+}
+
+char *ph_window_mapping(uint64_t key, int node_index)
+{
+    if (!key || !ph_is_window(key) || node_index < 0 || !slots[key].key)
+        return NULL;
+    return slots[key].details->mappings[node_index];
+}
+
+static size_t take_slot(void)
+{
+    size_t slot = first_free;
+    if (slot)
+        first_free = slots[slot].size;
+    else if (slots_used < PH_MAX_REGIONS)
+        slot = slots_used++;
+    return slot;
+}
+
+struct ph_region *ph_region_add(void *base, size_t size)
+{
+    ph_region_slots();
+    ph_lock(&lock);
+    struct ph_region *region = search(base, size);
+    size_t slot;
+    if (!region && (slot = take_slot())) {
+        region = &slots[slot];
+        fill(region, ph_mix(key_seed, keys_made++) * PH_MAX_REGIONS + slot, base, size, NULL);
+    } else if (region && !ph_is_window(region->key)) {
+        region->details->references++; /* A window lasts until its owner closes it. */
+    }
+    ph_unlock(&lock);
+    return region;
+}
+
+struct ph_region *ph_region_find(const void *base, size_t size)
+{
+    ph_lock(&lock);
+    struct ph_region *region = search(base, size);
+    ph_unlock(&lock);
+    return region;
+}
+
+uint64_t ph_region_drop(struct ph_region *region)
+{
+    uint64_t key = 0;
+    ph_lock(&lock);
+    if (--region->details->references == 0) {
+        key = atomic_exchange(&region->key, 0);
+        for (int i = 0; i < 2; i++)
+            ph_table_remove(&granules, &region->details->filings[i].entry);
+        unsigned class = class_of(region->size);
+        if (--class_counts[class] == 0)
+            classes_in_use &= ~((uint64_t)1 << class);
+    }
+    ph_unlock(&lock);
+    return key;
+}
+
+void ph_region_free(struct ph_region *region)
+{
+    size_t slot = region - slots;
+    free(region->details);
+    region->details = NULL;
+    if (slot < PH_WINDOW_END)
+        return;
+    ph_lock(&lock);
+    region->size = first_free;
+    first_free = slot;
+    ph_unlock(&lock);
+}
+
+const uint64_t *ph_region_key_pair(const struct ph_region *region)
+{
+    return region->details->key_pair;
+}

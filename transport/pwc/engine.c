@@ -1,0 +1,143 @@
+/* Start-up, and the orderly end when the process exits. */
+#include "transport/backend/shm/shm.h"
+#include "transport/base/system.h"
+#include "transport/memory/commons.h"
+#include "transport/memory/segment.h"
+#include "transport/pwc/helper.h"
+#include "transport/pwc/watch.h"
+
+#include <stdlib.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+static const uint64_t goodbye_time = 200 * PH_MILLISECOND;
+
+static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pid_t running_in; /* the process, so that a forked child leaves the job alone */
+static atomic_int users;
+static int exit_status;
+static void (*exit_hook)(int status);
+
+static void say_goodbye(struct ph_port *port)
+{
+    uint64_t deadline = ph_now() + goodbye_time;
+    port->draining++;
+    for (struct ph_peer *peer = LIST_FIRST(&port->peers); peer; peer = LIST_NEXT(peer, in_port)) {
+        while (!peer->failure && !ph_link_signal(peer, PH_LINK_GOODBYE) && ph_now() < deadline)
+            ph_port_progress(port);
+    }
+}
+
+/* Failing while an API is still in use ends the job; oshrun sees to that by itself. */
+static void report_failure(void)
+{
+    char message[64];
+    snprintf(message, sizeof message, "PE %d exited with status %d", ph_job.rank, exit_status);
+    fflush(NULL);
+    if (!ph_boot_under_oshrun())
+        ph_boot_abort(exit_status, message);
+}
+
+/* A destructor, so that the program's own exit handlers and static objects can still call us. */
+__attribute__((destructor)) static void stop(void)
+{
+    pid_t self = getpid();
+    if (!atomic_compare_exchange_strong(&running_in, &self, 0))
+        return;
+    if (exit_hook)
+        exit_hook(exit_status);
+    bool orderly = exit_status == 0 || users == 0;
+    if (orderly)
+        ph_engine_drain();
+    ph_helper_stop();
+    for (struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
+        if (!port->backend)
+            continue;
+        ph_lock(&port->lock); /* for good: other threads may still be polling */
+        if (orderly && !port->backend->local)
+            say_goodbye(port);
+        port->backend->ops->close(port->backend);
+    }
+    if (orderly)
+        ph_boot_stop();
+    else
+        report_failure();
+}
+
+static void note_exit_status(int status, void *unused)
+{
+    (void)unused;
+    exit_status = status;
+}
+
+static enum ph_crowding measure_crowding(void)
+{
+    size_t pes = ph_job.host_size;
+    size_t quota = ph_cpu_quota();
+    size_t cpus = ph_job.node_size == ph_job.host_size ? ph_commons_cpu_count() : get_nprocs();
+    if (pes > quota && quota < cpus)
+        return PH_RATIONED;
+    return pes > cpus ? PH_CROWDED : PH_ROOMY;
+}
+
+static bool start(const struct ph_exchange *exchange, const struct ph_settings *settings,
+                  struct ph_error *error)
+{
+    if (!ph_boot_start(exchange, settings, error))
+        return false;
+    struct ph_card card = {.secret = ph_random()};
+    if (ph_job.node_size < ph_job.size) {
+        struct ph_backend *network = ph_backend_load(settings, stop, error);
+        if (!network) /* The other PEs would wait for this one. */
+            ph_fatal(PH_ENGINE, "%s", error->text);
+        card.address = network->address;
+        ph_link_set_secret(card.secret);
+        ph_port_open(&ph_ports[PH_NETWORK_PORT], network);
+    }
+    if (ph_job.node_rank == 0)
+        card.node_socket = ph_segment_listen();
+    ph_boot_publish(PH_TOPIC_CARD, &card, sizeof card);
+    if (ph_job.node_rank != 0)
+        ph_boot_fetch(PH_TOPIC_CARD, ph_job.node_ranks[0], &card, sizeof card);
+    ph_segment_connect(card.node_socket);
+    ph_port_open(&ph_ports[PH_NODE_PORT], ph_shm_open());
+
+    ph_backoff_configure(measure_crowding());
+    ph_watch_set_timeout(settings->timeout);
+    ph_helper_start();
+    on_exit(note_exit_status, NULL);
+    running_in = getpid();
+    return true;
+}
+
+bool ph_engine_acquire(const struct ph_exchange *exchange, const struct ph_settings *settings,
+                       struct ph_error *error)
+{
+    pthread_mutex_lock(&life_lock);
+    bool restarted = ph_ports[PH_NODE_PORT].backend != NULL;
+    bool running = restarted || start(exchange, settings, error);
+    if (running && users++ == 0 && restarted)
+        ph_boot_report_finalized(false);
+    pthread_mutex_unlock(&life_lock);
+    return running;
+}
+
+void ph_engine_release(void)
+{
+    ph_engine_drain();
+    pthread_mutex_lock(&life_lock);
+    if (--users == 0)
+        ph_boot_report_finalized(true);
+    pthread_mutex_unlock(&life_lock);
+}
+
+void ph_engine_at_exit(void (*hook)(int status))
+{
+    exit_hook = hook;
+}
+
+const char *ph_engine_network(void)
+{
+    const struct ph_backend *network = ph_ports[PH_NETWORK_PORT].backend;
+    return network ? network->description : NULL;
+}

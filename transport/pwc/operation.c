@@ -1,0 +1,149 @@
+/* Turns each operation into a record in its stream's batch, or into a transfer. */
+#include "transport/pwc/order.h"
+#include "transport/pwc/outbox.h"
+#include "transport/pwc/transfer.h"
+
+enum { ALWAYS_SENT = 2, CLOCK_INTERVAL = 8 };
+static const uint64_t stream_gap = 4 * PH_MICROSECOND;
+
+static void start_transfer(struct ph_context *context, struct ph_stream *stream,
+                           struct ph_large_copy copy)
+{
+    ph_order_before_transfer(context, stream);
+    atomic_fetch_add_explicit(&stream->transfers, 1, memory_order_relaxed);
+    copy.unfinished = &stream->transfers;
+    struct ph_peer *peer = stream->peer;
+    ph_lock(&peer->port->lock);
+    ph_transfer_start(peer, &copy);
+    ph_unlock(&peer->port->lock);
+    context->congested |= ph_outbox_congested(peer);
+    ph_helper_notify();
+}
+
+static struct ph_access_record access_record(const struct ph_context *context,
+                                             enum ph_record_kind kind,
+                                             const struct ph_address *where, size_t bytes)
+{
+    return (struct ph_access_record){{.kind = kind, .channel = context->channel, .size = bytes},
+                                     where->key, where->address};
+}
+
+/* Padding is zeroed, so that no stale bytes leave the process. */
+static void clear_padding(void *record, size_t length)
+{
+    memset((char *)record + length - 8, 0, 8);
+}
+
+bool ph_put(struct ph_context *context, const struct ph_address *to, const void *source,
+            size_t bytes, struct ph_completion *completion)
+{
+    struct ph_stream *stream = ph_stream_of(context, to->rank);
+    if (ph_unlikely(bytes > stream->max_payload)) {
+        start_transfer(context, stream, (struct ph_large_copy){true, (char *)source, to->key,
+                                                               to->address, bytes, NULL, completion});
+        return false;
+    }
+    size_t length = sizeof(struct ph_access_record) + ph_padded(bytes);
+    struct ph_access_record *record = ph_stream_reserve(context, stream, length);
+    clear_padding(record, length);
+    *record = access_record(context, PH_RECORD_PUT, to, bytes);
+    ph_copy(record + 1, source, bytes);
+    ph_stream_commit(stream, record, length, false);
+    return true;
+}
+
+void ph_get(struct ph_context *context, const struct ph_address *from, void *dest, size_t bytes,
+            struct ph_completion *completion)
+{
+    struct ph_stream *stream = ph_stream_of(context, from->rank);
+    if (ph_unlikely(bytes > stream->max_payload)) {
+        start_transfer(context, stream, (struct ph_large_copy){false, dest, from->key,
+                                                               from->address, bytes, NULL, completion});
+        return;
+    }
+    struct ph_access_record *record = ph_stream_reserve(context, stream, sizeof *record);
+    *record = access_record(context, PH_RECORD_GET, from, bytes);
+    ph_stream_ask(context, stream, record, sizeof *record, (struct ph_request){dest, bytes, completion});
+}
+
+void ph_atomic(struct ph_context *context, const struct ph_address *where,
+               const struct ph_atomic *atomic, void *fetched, struct ph_completion *completion)
+{
+    struct ph_stream *stream = ph_stream_of(context, where->rank);
+    size_t length = fetched ? sizeof(struct ph_atomic_record) : offsetof(struct ph_atomic_record, compare);
+    struct ph_atomic_record *record = ph_stream_reserve(context, stream, length);
+    record->access = access_record(context, fetched ? PH_RECORD_FETCH_ATOMIC : PH_RECORD_ATOMIC,
+                                   where, atomic->width);
+    record->access.head.detail = atomic->op;
+    record->operand = atomic->operand;
+    if (fetched) {
+        record->compare = atomic->compare;
+        ph_stream_ask(context, stream, record, length,
+                      (struct ph_request){fetched, atomic->width, completion});
+    } else {
+        ph_stream_commit(stream, record, length, false);
+    }
+}
+
+void ph_send(struct ph_context *context, int rank, enum ph_service service, const void *header,
+             size_t header_bytes, const void *payload, size_t payload_bytes)
+{
+    struct ph_stream *stream = ph_stream_of(context, rank);
+    size_t bytes = header_bytes + payload_bytes;
+    size_t length = sizeof(struct ph_record) + ph_padded(bytes);
+    struct ph_record *record = ph_stream_reserve(context, stream, length);
+    clear_padding(record, length);
+    *record = (struct ph_record){.kind = PH_RECORD_MESSAGE, .detail = service, .size = bytes};
+    ph_copy(record + 1, header, header_bytes);
+    ph_copy((char *)(record + 1) + header_bytes, payload, payload_bytes);
+    ph_stream_commit(stream, record, length, false);
+}
+
+/* A stream is a quick run of operations to one peer, with no wait or probe between them. */
+static bool continues_stream(struct ph_stream *stream)
+{
+    uint64_t polls = ph_helper_polls();
+    if (stream->polls_seen != polls) {
+        stream->polls_seen = polls;
+        stream->burst = 0;
+    }
+    unsigned position = stream->burst++;
+    if (position < ALWAYS_SENT)
+        return false;
+    if (position % CLOCK_INTERVAL != ALWAYS_SENT)
+        return true;
+    uint64_t previous = stream->last_urgent;
+    stream->last_urgent = ph_now();
+    if (stream->last_urgent - previous < stream_gap)
+        return true;
+    stream->burst = ALWAYS_SENT;
+    return false;
+}
+
+void ph_hurry(struct ph_context *context, int rank)
+{
+    struct ph_stream *stream = ph_stream_of(context, rank);
+    if (continues_stream(stream))
+        return;
+    ph_stream_flush(context, stream);
+    if (stream->burst == ALWAYS_SENT) /* The time spent sending is no gap in the stream. */
+        stream->last_urgent = ph_now();
+}
+
+size_t ph_max_payload(int rank)
+{
+    return ph_port_max_payload(ph_port_of(rank));
+}
+
+bool ph_congested(int rank)
+{
+    const struct ph_peer *peer = ph_peer_find(rank);
+    return peer && ph_outbox_congested(peer);
+}
+
+void ph_relieve(int rank)
+{
+    /* Open batches stay open: sending them half full would only add to the queue. */
+    for (struct ph_wait wait = {.flushed = true}; ph_congested(rank);)
+        ph_wait_step(&wait);
+}

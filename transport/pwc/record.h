@@ -1,0 +1,56 @@
+/* What travels: a message is a run of records, each padded to 8 bytes, in the hosts' byte order. */
+#ifndef PH_PWC_RECORD_H
+#define PH_PWC_RECORD_H
+
+#include "transport/backend/backend.h"
+#include "transport/base/arithmetic.h"
+
+enum ph_record_kind {
+    PH_RECORD_PUT = 1,      /* access, then `size` bytes */
+    PH_RECORD_GET,          /* access; answered with `size` bytes */
+    PH_RECORD_ATOMIC,       /* access, operand; `detail` is the operation and `size` the width */
+    PH_RECORD_FETCH_ATOMIC, /* access, operand, comparand; answered with the old value */
+    PH_RECORD_SYNC,         /* answered with nothing, which shows that earlier records are applied */
+    PH_RECORD_KEY,          /* access; answered with a ph_grant */
+    PH_RECORD_MESSAGE,      /* `size` bytes for the service `detail` */
+    PH_RECORD_ANSWERS,      /* `size` bytes: answers to the channel's oldest requests */
+    PH_RECORD_KINDS
+};
+
+struct ph_record {
+    uint8_t kind;
+    uint8_t detail;
+    uint16_t channel;
+    uint32_t size;
+};
+
+struct ph_access_record {
+    struct ph_record head;
+    uint64_t key, address;
+};
+
+struct ph_atomic_record {
+    struct ph_access_record access;
+    uint64_t operand;
+    uint64_t compare; /* only in PH_RECORD_FETCH_ATOMIC */
+};
+
+/* A stretch of a region that the origin may reach with the back end's own transfers. */
+struct ph_grant {
+    uint64_t start, size; /* in the region's addresses */
+    struct ph_remote_key remote;
+    uint64_t usable; /* 0 if it could not be registered */
+};
+
+static inline size_t ph_padded(size_t bytes)
+{
+    return ph_round_up(bytes, 8);
+}
+
+/* Even an empty answer takes room, so that answers can be counted. */
+static inline size_t ph_answer_room(size_t bytes)
+{
+    return bytes ? ph_padded(bytes) : 8;
+}
+
+#endif
