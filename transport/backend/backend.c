@@ -54,8 +54,10 @@ struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     ph_module_open_function *open_module = module ? dlsym(module, "ph_module_open") : NULL;
     if (!open_module) {
-        ph_fail(error, "this job needs a network, but the back end for PHOTON_BACKEND=%s does not "
-                "load: %s; install its library and build Photon SHMEM again", choice, dlerror());
+        ph_fail(error,
+                "this job needs a network, but the back end for PHOTON_BACKEND=%s does not "
+                "load: %s; install its library and build Photon SHMEM again",
+                choice, dlerror());
         return NULL;
     }
     unload_hook = at_unload;

@@ -37,6 +37,11 @@ void ph_backoff_configure(enum ph_crowding value)
     crowding = value;
 }
 
+enum ph_crowding ph_crowding(void)
+{
+    return crowding;
+}
+
 bool ph_core_is_shared(void)
 {
     return atomic_load_explicit(&crowding, memory_order_relaxed) == PH_CROWDED ||

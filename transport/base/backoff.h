@@ -15,11 +15,12 @@ void ph_sleep(uint64_t nanoseconds);
 
 /* What waiting costs the other PEs of the host. */
 enum ph_crowding {
-    PH_ROOMY,     /* every PE has a core */
-    PH_CROWDED,   /* PEs outnumber cores, so a waiter yields at once */
-    PH_RATIONED,  /* PEs outnumber a CPU quota, which only sleeping saves */
+    PH_ROOMY,    /* every PE has a core */
+    PH_CROWDED,  /* PEs outnumber cores, so a waiter yields at once */
+    PH_RATIONED, /* PEs outnumber a CPU quota, which only sleeping saves */
 };
 void ph_backoff_configure(enum ph_crowding);
+enum ph_crowding ph_crowding(void);
 
 /* Whether the calling thread has to take turns on its core. */
 bool ph_core_is_shared(void);

@@ -82,8 +82,10 @@ static bool launched_alone(struct ph_error *error)
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
         const char *size = getenv(launchers[i].size_variable);
         if (size && strtol(size, NULL, 10) > 1)
-            return ph_fail(error, "one of several processes (%s=%s) of a launcher that offers no "
-                           "PMIx; %s", launchers[i].size_variable, size, launchers[i].remedy);
+            return ph_fail(error,
+                           "one of several processes (%s=%s) of a launcher that offers no "
+                           "PMIx; %s",
+                           launchers[i].size_variable, size, launchers[i].remedy);
     }
     /* Hydra's port mode names no size. */
     if (getenv("PMI_PORT") || getenv("ALPS_APP_PE"))
@@ -143,7 +145,7 @@ int ph_node_index(int rank)
         return rank;
     if (!ph_on_node(rank))
         return -1;
-    const int *found = bsearch(&rank, ph_job.node_ranks, ph_job.node_size, sizeof rank,
-                               compare_ranks);
+    const int *found =
+        bsearch(&rank, ph_job.node_ranks, ph_job.node_size, sizeof rank, compare_ranks);
     return (int)(found - ph_job.node_ranks);
 }

@@ -108,8 +108,10 @@ const struct ph_boot_source *ph_pmix_start(struct ph_layout *layout, struct ph_e
     static const struct ph_boot_source source = {.publish = publish, .fetch = fetch};
     pmix_status_t status = PMIx_Init(&self, NULL, 0);
     if (status != PMIX_SUCCESS) {
-        ph_fail(error, "cannot reach the launcher's PMIx server: %s; start the program with oshrun,"
-                " or unset the PMIX_ variables to run it alone", PMIx_Error_string(status));
+        ph_fail(error,
+                "cannot reach the launcher's PMIx server: %s; start the program with oshrun,"
+                " or unset the PMIX_ variables to run it alone",
+                PMIx_Error_string(status));
         return NULL;
     }
     connected_process = getpid();

@@ -69,13 +69,15 @@ static uint64_t flag_value(const struct ph_group *group)
 static void post(struct ph_group *group, int round)
 {
     /* Release: the data is whole, and earlier reads are over. Pairs with the acquire in await(). */
-    atomic_store_explicit(&ph_board_cell(&group->board, group->local_me, group->board.step, round)->flag,
-                          flag_value(group), memory_order_release);
+    atomic_store_explicit(
+        &ph_board_cell(&group->board, group->local_me, group->board.step, round)->flag,
+        flag_value(group), memory_order_release);
 }
 
 static void await(struct ph_group *group, int member, int round)
 {
-    const _Atomic uint64_t *flag = &ph_board_cell(&group->board, member, group->board.step, round)->flag;
+    const _Atomic uint64_t *flag =
+        &ph_board_cell(&group->board, member, group->board.step, round)->flag;
     if (atomic_load_explicit(flag, memory_order_acquire) == flag_value(group))
         return;
     uint64_t seen = ph_group_await(group, flag, group->board.step << PH_SIGNATURE_BITS);

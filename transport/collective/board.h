@@ -7,9 +7,9 @@
 #include "transport/collective/group.h"
 
 enum {
-    PH_BOARD_DEPTH = 8,       /* steps that have their own cells and stages */
-    PH_BOARD_MAX_ROUNDS = 4,  /* of one synchronization */
-    PH_BOARD_INLINE = 48,     /* bytes that share the flag's cache line */
+    PH_BOARD_DEPTH = 8,         /* steps that have their own cells and stages */
+    PH_BOARD_MAX_ROUNDS = 4,    /* of one synchronization */
+    PH_BOARD_INLINE = 48,       /* bytes that share the flag's cache line */
     PH_BOARD_STAGE = 32 * 1024, /* the most that a member posts in one step */
 };
 
@@ -34,7 +34,8 @@ static inline char *ph_board_data(const struct ph_board *board, int member, uint
 {
     if (bytes <= PH_BOARD_INLINE)
         return ph_board_cell(board, member, step, 0)->data;
-    return board->stages + ((size_t)member * PH_BOARD_DEPTH + step % PH_BOARD_DEPTH) * PH_BOARD_STAGE;
+    return board->stages +
+           ((size_t)member * PH_BOARD_DEPTH + step % PH_BOARD_DEPTH) * PH_BOARD_STAGE;
 }
 
 /* Where to write one's own data for the coming step. */

@@ -26,7 +26,8 @@ static int rank_at(const struct ph_circle *circle, int distance)
 void ph_circle_barrier(struct ph_group *group, const struct ph_circle *circle)
 {
     for (int distance = 1; distance < circle->size; distance *= 2)
-        ph_mail_exchange(group, rank_at(circle, distance), NULL, 0, rank_at(circle, -distance), NULL, 0);
+        ph_mail_exchange(group, rank_at(circle, distance), NULL, 0, rank_at(circle, -distance),
+                         NULL, 0);
 }
 
 /* `position` counts from the root. The tree of fewest steps. */
@@ -43,14 +44,16 @@ static void broadcast_binomial(struct ph_group *group, const struct ph_circle *c
 }
 
 /* No PE sends the data more than twice, and all levels of the tree work at once. */
-static void broadcast_pipelined(struct ph_group *group, const struct ph_circle *circle, char *buffer,
-                                size_t bytes, int position)
+static void broadcast_pipelined(struct ph_group *group, const struct ph_circle *circle,
+                                char *buffer, size_t bytes, int position)
 {
     for (size_t done = 0; done < bytes; done += PIPELINE_SEGMENT) {
         size_t segment = ph_min(bytes - done, PIPELINE_SEGMENT);
         if (position)
-            ph_mail_receive(group, rank_at(circle, (position - 1) / 2 - position), buffer + done, segment);
-        for (int child = 2 * position + 1; child <= 2 * position + 2 && child < circle->size; child++)
+            ph_mail_receive(group, rank_at(circle, (position - 1) / 2 - position), buffer + done,
+                            segment);
+        for (int child = 2 * position + 1; child <= 2 * position + 2 && child < circle->size;
+             child++)
             ph_mail_send(group, rank_at(circle, child - position), buffer + done, segment);
     }
 }
@@ -96,7 +99,8 @@ static void reduce_by_doubling(struct tournament *t, size_t count)
 {
     size_t bytes = count * t->reduction->width;
     for (int bit = 1; bit < t->size; bit *= 2) {
-        ph_mail_exchange(t->group, partner(t, bit), t->partial, bytes, partner(t, bit), t->incoming, bytes);
+        ph_mail_exchange(t->group, partner(t, bit), t->partial, bytes, partner(t, bit), t->incoming,
+                         bytes);
         absorb(t, t->me & bit, 0, count);
     }
 }
@@ -113,7 +117,8 @@ static void reduce_by_halving(struct tournament *t, int bit, size_t first, size_
     size_t given_offset = (upper ? first : first + count / 2) * width;
     size_t given_bytes = (count - kept) * width;
     int other = partner(t, bit);
-    ph_mail_exchange(t->group, other, t->partial + given_offset, given_bytes, other, t->incoming, kept * width);
+    ph_mail_exchange(t->group, other, t->partial + given_offset, given_bytes, other, t->incoming,
+                     kept * width);
     absorb(t, upper, kept_first, kept);
     reduce_by_halving(t, 2 * bit, kept_first, kept);
     ph_mail_exchange(t->group, other, t->dest + kept_first * width, kept * width, other,
@@ -151,9 +156,12 @@ void ph_circle_allreduce(struct ph_group *group, const struct ph_circle *circle,
     size_t most = ph_max(SEGMENT / reduction->width, 1);
     for (size_t done = 0; done < count; done += most) {
         size_t offset = done * reduction->width;
-        struct tournament tournament = {.group = group, .circle = circle, .reduction = reduction,
+        struct tournament tournament = {.group = group,
+                                        .circle = circle,
+                                        .reduction = reduction,
                                         .dest = (char *)dest + offset,
-                                        .partial = (const char *)source + offset, .size = size,
+                                        .partial = (const char *)source + offset,
+                                        .size = size,
                                         .extra = circle->size - size};
         reduce_segment(&tournament, ph_min(count - done, most));
     }
@@ -201,8 +209,9 @@ void ph_circle_allgather(struct ph_group *group, const struct ph_circle *circle,
         for (int wrapped = 0; wrapped < 2; wrapped++) {
             struct run out = run_of(circle, buffer, offsets, circle->me, count, wrapped);
             struct run in = run_of(circle, buffer, offsets, place_at(circle, held), count, wrapped);
-            ph_mail_exchange(group, out.bytes ? rank_at(circle, -held) : PH_NOBODY, out.data, out.bytes,
-                             in.bytes ? rank_at(circle, held) : PH_NOBODY, in.data, in.bytes);
+            ph_mail_exchange(group, out.bytes ? rank_at(circle, -held) : PH_NOBODY, out.data,
+                             out.bytes, in.bytes ? rank_at(circle, held) : PH_NOBODY, in.data,
+                             in.bytes);
         }
     }
 }
@@ -229,8 +238,8 @@ void ph_circle_alltoall_pairwise(struct ph_group *group, const struct ph_circle 
 }
 
 /* Bruck's algorithm: a block that has d places to go makes one hop for each bit of d. */
-void ph_circle_alltoall_combining(struct ph_group *group, const struct ph_circle *circle, void *dest,
-                                  const void *source, size_t block)
+void ph_circle_alltoall_combining(struct ph_group *group, const struct ph_circle *circle,
+                                  void *dest, const void *source, size_t block)
 {
     size_t half = (size_t)circle->size / 2 * block;
     char *out = ph_group_scratch(group, 2 * half);

@@ -7,8 +7,8 @@
 void ph_circle_barrier(struct ph_group *, const struct ph_circle *);
 void ph_circle_broadcast(struct ph_group *, const struct ph_circle *, void *buffer, size_t bytes,
                          int root);
-void ph_circle_allreduce(struct ph_group *, const struct ph_circle *, void *dest, const void *source,
-                         size_t count, const struct ph_reduction *);
+void ph_circle_allreduce(struct ph_group *, const struct ph_circle *, void *dest,
+                         const void *source, size_t count, const struct ph_reduction *);
 
 /* Leaves in `prefix` the totals of the earlier PEs combined; the first PE's is untouched. Each
  * PE's `total` is overwritten. */

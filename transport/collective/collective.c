@@ -170,7 +170,8 @@ static void allgather(struct ph_group *group, char *dest, const void *source)
         char *buffer = ph_alloc(packed[size]);
         allgather_by_node(group, buffer, source, packed);
         for (int i = 0; i < size; i++)
-            memcpy(dest + offsets[group->by_node[i]], buffer + packed[i], packed[i + 1] - packed[i]);
+            memcpy(dest + offsets[group->by_node[i]], buffer + packed[i],
+                   packed[i + 1] - packed[i]);
         free(buffer);
         free(packed);
     }

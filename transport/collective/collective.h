@@ -47,7 +47,8 @@ void ph_scan(struct ph_group *, const char *call, void *dest, const void *source
              const struct ph_reduction *, bool exclusive);
 
 /* Concatenates the sources in member order. In the second form their sizes may differ. */
-void ph_allgather(struct ph_group *, const char *call, void *dest, const void *source, size_t bytes);
+void ph_allgather(struct ph_group *, const char *call, void *dest, const void *source,
+                  size_t bytes);
 void ph_allgather_varying(struct ph_group *, const char *call, void *dest, const void *source,
                           size_t bytes);
 

@@ -132,10 +132,14 @@ void ph_group_mismatch(const struct ph_group *group, int rank, uint32_t signatur
     };
     unsigned kind = signature % (1 << PH_KIND_BITS);
     if (kind == group->signature % (1 << PH_KIND_BITS))
-        ph_fatal(group->call, "PE %d passed a different size, type or root to this collective; pass "
-                 "the same on every PE", rank);
-    ph_fatal(group->call, "PE %d is in %s instead; make the same collective calls in the same order "
-             "on every PE", rank, names[kind] ? names[kind] : "another call");
+        ph_fatal(group->call,
+                 "PE %d passed a different size, type or root to this collective; pass "
+                 "the same on every PE",
+                 rank);
+    ph_fatal(group->call,
+             "PE %d is in %s instead; make the same collective calls in the same order "
+             "on every PE",
+             rank, names[kind] ? names[kind] : "another call");
 }
 
 uint64_t ph_group_await(struct ph_group *group, const _Atomic uint64_t *word, uint64_t at_least)

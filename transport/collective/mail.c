@@ -42,7 +42,8 @@ static void deliver(int rank, const void *data, size_t bytes)
     memcpy(&letter->envelope, data, sizeof letter->envelope);
     memcpy(letter->contents, (const struct envelope *)data + 1, letter->bytes);
     ph_lock(&lock);
-    ph_table_add(&letters, &letter->entry, key_of(letter->envelope.group, rank, letter->envelope.lane));
+    ph_table_add(&letters, &letter->entry,
+                 key_of(letter->envelope.group, rank, letter->envelope.lane));
     atomic_store_explicit(&arrivals, arrivals + 1, memory_order_release);
     ph_unlock(&lock);
 }
@@ -116,7 +117,8 @@ static struct ph_region *invite(struct ph_group *group, int rank, void *buffer, 
 {
     struct ph_region *region = ph_region_add(buffer, bytes);
     if (!region)
-        ph_fatal(group->call, "all %d memory registrations are in use; release some", PH_MAX_REGIONS);
+        ph_fatal(group->call, "all %d memory registrations are in use; release some",
+                 PH_MAX_REGIONS);
     uint64_t key = region->key;
     uint64_t place[] = {key, ph_region_origin(region, key) + ((char *)buffer - region->base)};
     post(group, rank, INVITATION, place, sizeof place);

@@ -50,7 +50,8 @@ static bool map_buffers(struct ph_group *group, const void *source, size_t sourc
             return false;
         int index = group->local_node_indices[member];
         if (offer->source.key)
-            group->sources[member] = ph_window_mapping(offer->source.key, index) + offer->source.offset;
+            group->sources[member] =
+                ph_window_mapping(offer->source.key, index) + offer->source.offset;
         if (offer->dest.key)
             group->dests[member] = ph_window_mapping(offer->dest.key, index) + offer->dest.offset;
     }
@@ -91,7 +92,8 @@ void ph_node_barrier(struct ph_group *group)
         ph_board_sync(group);
 }
 
-void ph_node_broadcast(struct ph_group *group, void *dest, const void *source, size_t bytes, int root)
+void ph_node_broadcast(struct ph_group *group, void *dest, const void *source, size_t bytes,
+                       int root)
 {
     bool is_root = group->local_me == root;
     if (group->local_size == 1) {
@@ -118,8 +120,8 @@ void ph_node_broadcast(struct ph_group *group, void *dest, const void *source, s
 }
 
 /* Always in member order, so that the bits do not depend on who does the work. */
-static void combine_sources(const struct ph_group *group, void *out, struct slice slice, int members,
-                            const struct ph_reduction *reduction)
+static void combine_sources(const struct ph_group *group, void *out, struct slice slice,
+                            int members, const struct ph_reduction *reduction)
 {
     size_t count = (slice.end - slice.start) / reduction->width;
     const char *so_far = group->sources[0] + slice.start;
@@ -153,8 +155,8 @@ static void allreduce_chunk(struct ph_group *group, char *dest, const char *sour
         combine_sources(group, dest, (struct slice){0, bytes}, group->local_size, reduction);
         return;
     }
-    combine_sources(group, ph_board_next_data(group, bytes), slice_of(group, group->local_me, bytes),
-                    group->local_size, reduction);
+    combine_sources(group, ph_board_next_data(group, bytes),
+                    slice_of(group, group->local_me, bytes), group->local_size, reduction);
     share(group, NULL, 0, bytes);
     for (int turn = 0; turn < group->local_size; turn++) {
         struct slice slice = slice_of(group, rotated(group, turn), bytes);
@@ -223,7 +225,8 @@ static size_t contribution(const size_t *offsets, int member, size_t done, size_
     return done < bytes ? ph_min(bytes - done, chunk) : 0;
 }
 
-void ph_node_allgather(struct ph_group *group, void *dest, const void *source, const size_t *offsets)
+void ph_node_allgather(struct ph_group *group, void *dest, const void *source,
+                       const size_t *offsets)
 {
     size_t own = contribution(offsets, group->local_me, 0, SIZE_MAX);
     size_t largest = 0;
@@ -233,7 +236,8 @@ void ph_node_allgather(struct ph_group *group, void *dest, const void *source, c
     size_t chunk = mapped ? largest : ph_min(largest, PH_BOARD_STAGE);
     for (size_t done = 0; done < largest; done += chunk) {
         if (!mapped)
-            share(group, (const char *)source + done, contribution(offsets, group->local_me, done, chunk), chunk);
+            share(group, (const char *)source + done,
+                  contribution(offsets, group->local_me, done, chunk), chunk);
         for (int turn = 1; turn < group->local_size; turn++) {
             int member = rotated(group, turn);
             copy((char *)dest + offsets[member] + done, group->sources[member],
@@ -277,7 +281,8 @@ void ph_node_alltoall(struct ph_group *group, void *dest, const void *source, si
     }
     for (int turn = 1; turn < group->local_size; turn++) {
         int member = rotated(group, turn);
-        copy((char *)dest + group->local_members[member] * block, group->sources[member] + own, block);
+        copy((char *)dest + group->local_members[member] * block, group->sources[member] + own,
+             block);
     }
     ph_board_sync(group);
 }

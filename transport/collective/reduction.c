@@ -10,59 +10,62 @@
 #define VECTORIZED
 #endif
 
-#define KERNEL(NAME, T, EXPRESSION)                                                          \
-    VECTORIZED static void NAME##_kernel(const struct ph_reduction *self, void *out,          \
+#define KERNEL(NAME, T, EXPRESSION)                                                         \
+    VECTORIZED static void NAME##_kernel(const struct ph_reduction *self, void *out,        \
                                          const void *left, const void *right, size_t count) \
-    {                                                                                        \
-        (void)self;                                                                          \
-        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                               \
-        {                                                                                    \
-            T a = ((const T *)left)[i];                                                      \
-            T b = ((const T *)right)[i];                                                     \
-            ((T *)out)[i] = (T)(EXPRESSION);                                                 \
-        }                                                                                    \
-    }                                                                                        \
+    {                                                                                       \
+        (void)self;                                                                         \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                              \
+        {                                                                                   \
+            T a = ((const T *)left)[i];                                                     \
+            T b = ((const T *)right)[i];                                                    \
+            ((T *)out)[i] = (T)(EXPRESSION);                                                \
+        }                                                                                   \
+    }                                                                                       \
     static const struct ph_reduction NAME = {sizeof(T), NAME##_kernel};
 
-#define ORDER_KERNELS(NAME, T) KERNEL(min_##NAME, T, b < a ? b : a) KERNEL(max_##NAME, T, b > a ? b : a)
+#define ORDER_KERNELS(NAME, T) \
+    KERNEL(min_##NAME, T, b < a ? b : a) KERNEL(max_##NAME, T, b > a ? b : a)
 #define ARITHMETIC_KERNELS(NAME, T) KERNEL(sum_##NAME, T, a + b) KERNEL(prod_##NAME, T, 1U * a * b)
 
 /* Signed integers share the unsigned kernels, which wrap, for all but order. */
-#define INTEGER_KERNELS(BITS)                   \
-    ARITHMETIC_KERNELS(u##BITS, uint##BITS##_t) \
-    ORDER_KERNELS(u##BITS, uint##BITS##_t)      \
-    ORDER_KERNELS(i##BITS, int##BITS##_t)       \
-    KERNEL(and_u##BITS, uint##BITS##_t, (a & b))  \
-    KERNEL(or_u##BITS, uint##BITS##_t, a | b)   \
+#define INTEGER_KERNELS(BITS)                    \
+    ARITHMETIC_KERNELS(u##BITS, uint##BITS##_t)  \
+    ORDER_KERNELS(u##BITS, uint##BITS##_t)       \
+    ORDER_KERNELS(i##BITS, int##BITS##_t)        \
+    KERNEL(and_u##BITS, uint##BITS##_t, (a & b)) \
+    KERNEL(or_u##BITS, uint##BITS##_t, a | b)    \
     KERNEL(xor_u##BITS, uint##BITS##_t, a ^ b)
 
 /* A complex sum is a real one of twice the length. The product is the textbook one: C's own goes
  * through a library call for the sake of infinities, and cannot be vectorized. */
-#define REAL_KERNELS(NAME, T)                                                                    \
-    ARITHMETIC_KERNELS(NAME, T)                                                                  \
-    ORDER_KERNELS(NAME, T)                                                                       \
-    static void sum_complex_##NAME##_kernel(const struct ph_reduction *self, void *out,          \
-                                            const void *left, const void *right, size_t count)   \
-    {                                                                                            \
-        sum_##NAME.combine(self, out, left, right, 2 * count);                                   \
-    }                                                                                            \
-    VECTORIZED static void prod_complex_##NAME##_kernel(                                         \
-        const struct ph_reduction *self, void *out, const void *left, const void *right,         \
-        size_t count)                                                                            \
-    {                                                                                            \
-        (void)self;                                                                              \
-        const T *a = left;                                                                       \
-        const T *b = right;                                                                      \
-        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                   \
-        {                                                                                        \
-            T real = a[2 * i] * b[2 * i] - a[2 * i + 1] * b[2 * i + 1];                          \
-            T imaginary = a[2 * i] * b[2 * i + 1] + a[2 * i + 1] * b[2 * i];                     \
-            ((T *)out)[2 * i] = real;                                                            \
-            ((T *)out)[2 * i + 1] = imaginary;                                                   \
-        }                                                                                        \
-    }                                                                                            \
-    static const struct ph_reduction sum_complex_##NAME = {2 * sizeof(T), sum_complex_##NAME##_kernel}; \
-    static const struct ph_reduction prod_complex_##NAME = {2 * sizeof(T), prod_complex_##NAME##_kernel};
+#define REAL_KERNELS(NAME, T)                                                                  \
+    ARITHMETIC_KERNELS(NAME, T)                                                                \
+    ORDER_KERNELS(NAME, T)                                                                     \
+    static void sum_complex_##NAME##_kernel(const struct ph_reduction *self, void *out,        \
+                                            const void *left, const void *right, size_t count) \
+    {                                                                                          \
+        sum_##NAME.combine(self, out, left, right, 2 * count);                                 \
+    }                                                                                          \
+    VECTORIZED static void prod_complex_##NAME##_kernel(const struct ph_reduction *self,       \
+                                                        void *out, const void *left,           \
+                                                        const void *right, size_t count)       \
+    {                                                                                          \
+        (void)self;                                                                            \
+        const T *a = left;                                                                     \
+        const T *b = right;                                                                    \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                 \
+        {                                                                                      \
+            T real = a[2 * i] * b[2 * i] - a[2 * i + 1] * b[2 * i + 1];                        \
+            T imaginary = a[2 * i] * b[2 * i + 1] + a[2 * i + 1] * b[2 * i];                   \
+            ((T *)out)[2 * i] = real;                                                          \
+            ((T *)out)[2 * i + 1] = imaginary;                                                 \
+        }                                                                                      \
+    }                                                                                          \
+    static const struct ph_reduction sum_complex_##NAME = {2 * sizeof(T),                      \
+                                                           sum_complex_##NAME##_kernel};       \
+    static const struct ph_reduction prod_complex_##NAME = {2 * sizeof(T),                     \
+                                                            prod_complex_##NAME##_kernel};
 
 INTEGER_KERNELS(8)
 INTEGER_KERNELS(16)
@@ -72,10 +75,19 @@ REAL_KERNELS(float, float)
 REAL_KERNELS(double, double)
 REAL_KERNELS(long_double, long double)
 
-#define INTEGER_ROW(ORDER, BITS)                                                              \
-    {&sum_u##BITS, &prod_u##BITS, &min_##ORDER##BITS, &max_##ORDER##BITS, &and_u##BITS, &or_u##BITS, &xor_u##BITS}
-#define REAL_ROW(NAME) {&sum_##NAME, &prod_##NAME, &min_##NAME, &max_##NAME}
-#define COMPLEX_ROW(NAME) {&sum_complex_##NAME, &prod_complex_##NAME}
+#define INTEGER_ROW(ORDER, BITS)                                                           \
+    {                                                                                      \
+        &sum_u##BITS, &prod_u##BITS, &min_##ORDER##BITS, &max_##ORDER##BITS, &and_u##BITS, \
+            &or_u##BITS, &xor_u##BITS                                                      \
+    }
+#define REAL_ROW(NAME)                                      \
+    {                                                       \
+        &sum_##NAME, &prod_##NAME, &min_##NAME, &max_##NAME \
+    }
+#define COMPLEX_ROW(NAME)                         \
+    {                                             \
+        &sum_complex_##NAME, &prod_complex_##NAME \
+    }
 
 /* By kind of number, then by the logarithm of the width. */
 static const struct ph_reduction *const table[][6][PH_OPERATORS] = {

@@ -26,20 +26,28 @@ struct ph_atomic {
     uint64_t operand, compare;
 };
 
-#define PH_DEFINE_ATOMIC(BITS)                                                                  \
-    static inline uint##BITS##_t ph_atomic##BITS(uint##BITS##_t *word, enum ph_atomic_op op,    \
+#define PH_DEFINE_ATOMIC(BITS)                                                                   \
+    static inline uint##BITS##_t ph_atomic##BITS(uint##BITS##_t *word, enum ph_atomic_op op,     \
                                                  uint##BITS##_t operand, uint##BITS##_t compare) \
-    {                                                                                           \
-        switch (op) {                                                                           \
-        case PH_ATOMIC_SET: return __atomic_store_n(word, operand, __ATOMIC_RELEASE), 0;        \
-        case PH_ATOMIC_SWAP: return __atomic_exchange_n(word, operand, __ATOMIC_ACQ_REL);       \
-        case PH_ATOMIC_COMPARE_SWAP: return __sync_val_compare_and_swap(word, compare, operand); \
-        case PH_ATOMIC_ADD: return __atomic_fetch_add(word, operand, __ATOMIC_ACQ_REL);         \
-        case PH_ATOMIC_AND: return __atomic_fetch_and(word, operand, __ATOMIC_ACQ_REL);         \
-        case PH_ATOMIC_OR: return __atomic_fetch_or(word, operand, __ATOMIC_ACQ_REL);           \
-        case PH_ATOMIC_XOR: return __atomic_fetch_xor(word, operand, __ATOMIC_ACQ_REL);         \
-        default: return __atomic_load_n(word, __ATOMIC_ACQUIRE);                                \
-        }                                                                                       \
+    {                                                                                            \
+        switch (op) {                                                                            \
+        case PH_ATOMIC_SET:                                                                      \
+            return __atomic_store_n(word, operand, __ATOMIC_RELEASE), 0;                         \
+        case PH_ATOMIC_SWAP:                                                                     \
+            return __atomic_exchange_n(word, operand, __ATOMIC_ACQ_REL);                         \
+        case PH_ATOMIC_COMPARE_SWAP:                                                             \
+            return __sync_val_compare_and_swap(word, compare, operand);                          \
+        case PH_ATOMIC_ADD:                                                                      \
+            return __atomic_fetch_add(word, operand, __ATOMIC_ACQ_REL);                          \
+        case PH_ATOMIC_AND:                                                                      \
+            return __atomic_fetch_and(word, operand, __ATOMIC_ACQ_REL);                          \
+        case PH_ATOMIC_OR:                                                                       \
+            return __atomic_fetch_or(word, operand, __ATOMIC_ACQ_REL);                           \
+        case PH_ATOMIC_XOR:                                                                      \
+            return __atomic_fetch_xor(word, operand, __ATOMIC_ACQ_REL);                          \
+        default:                                                                                 \
+            return __atomic_load_n(word, __ATOMIC_ACQUIRE);                                      \
+        }                                                                                        \
     }
 PH_DEFINE_ATOMIC(32)
 PH_DEFINE_ATOMIC(64)
@@ -76,13 +84,17 @@ static inline void ph_copy(void *to, const void *from, size_t bytes)
     if (bytes > 8 || ((uintptr_t)to | (uintptr_t)from | bytes) & (bytes - 1))
         memmove(to, from, bytes);
     else if (bytes == 8)
-        __atomic_store_n((uint64_t *)to, __atomic_load_n((const uint64_t *)from, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
+        __atomic_store_n((uint64_t *)to, __atomic_load_n((const uint64_t *)from, __ATOMIC_ACQUIRE),
+                         __ATOMIC_RELEASE);
     else if (bytes == 4)
-        __atomic_store_n((uint32_t *)to, __atomic_load_n((const uint32_t *)from, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
+        __atomic_store_n((uint32_t *)to, __atomic_load_n((const uint32_t *)from, __ATOMIC_ACQUIRE),
+                         __ATOMIC_RELEASE);
     else if (bytes == 2)
-        __atomic_store_n((uint16_t *)to, __atomic_load_n((const uint16_t *)from, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
+        __atomic_store_n((uint16_t *)to, __atomic_load_n((const uint16_t *)from, __ATOMIC_ACQUIRE),
+                         __ATOMIC_RELEASE);
     else if (bytes == 1)
-        __atomic_store_n((uint8_t *)to, __atomic_load_n((const uint8_t *)from, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
+        __atomic_store_n((uint8_t *)to, __atomic_load_n((const uint8_t *)from, __ATOMIC_ACQUIRE),
+                         __ATOMIC_RELEASE);
 }
 
 #endif

@@ -27,16 +27,20 @@ static size_t first_block_end;
 static void require_room(size_t end)
 {
     if (end > ph_segment_size_limit())
-        ph_fatal(PH_ENGINE, "ulimit -f, which also limits shared memory, is under %zu bytes; "
-                 "raise it", end);
+        ph_fatal(PH_ENGINE,
+                 "ulimit -f, which also limits shared memory, is under %zu bytes; "
+                 "raise it",
+                 end);
 }
 
 void *ph_commons_map(size_t offset, size_t bytes)
 {
     void *block = ph_segment_map(segment, offset, bytes, 0);
     if (!block)
-        ph_fatal(PH_ENGINE, "cannot map %zu bytes of shared memory: %s; check ulimit -v and "
-                 "vm.max_map_count", bytes, strerror(errno));
+        ph_fatal(PH_ENGINE,
+                 "cannot map %zu bytes of shared memory: %s; check ulimit -v and "
+                 "vm.max_map_count",
+                 bytes, strerror(errno));
     return block;
 }
 
@@ -59,7 +63,8 @@ void *ph_commons_open(size_t first_bytes)
     if (ph_job.node_rank == 0) {
         created = ph_segment_create("photon-commons", ph_segment_size_limit());
         if (created < 0)
-            ph_fatal(PH_ENGINE, "cannot create shared memory: %s; check ulimit -n", strerror(errno));
+            ph_fatal(PH_ENGINE, "cannot create shared memory: %s; check ulimit -n",
+                     strerror(errno));
     }
     int *segments = ph_alloc_zeroed(ph_job.node_size, sizeof *segments);
     ph_segment_share(created, segments);

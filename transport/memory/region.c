@@ -57,7 +57,10 @@ static void fill(struct ph_region *region, uint64_t key, void *base, size_t size
                  char *const *mappings)
 {
     struct ph_region_details *details = ph_alloc(sizeof *details);
-    *details = (struct ph_region_details){.key_pair = {key}, .references = 1, .mappings = mappings};
+    *details =
+        (struct ph_region_details){.key_pair = {key, ph_is_window(key) ? (uintptr_t)base : 0},
+                                   .references = 1,
+                                   .mappings = mappings};
     region->base = base;
     region->size = size;
     region->details = details;

@@ -40,7 +40,8 @@ struct ph_region *ph_region_find(const void *base, size_t size);
 uint64_t ph_region_drop(struct ph_region *);
 void ph_region_free(struct ph_region *);
 
-/* Two words that stay put while the region lives, for APIs that lend out a pointer to keys. */
+/* For APIs that describe memory by its owner's pointers: the key, then what to subtract from a
+ * pointer to get the address that peers use. They stay put while the region lives. */
 const uint64_t *ph_region_key_pair(const struct ph_region *);
 
 static inline bool ph_is_window(uint64_t key)

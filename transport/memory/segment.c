@@ -67,10 +67,10 @@ static _Noreturn void sharing_failed(void)
     bool peer_left = errno == EPIPE || errno == ECONNRESET;
     if (peer_left)
         sleep(2); /* The launcher knows how that PE ended, and is about to say so. */
-    ph_fatal(PH_ENGINE, "cannot share memory with the other PEs of this host: %s; %s",
-             strerror(errno),
-             peer_left ? "one of them has ended"
-                       : "check ulimit -n, or set PHOTON_SHM=off if they run in separate containers");
+    ph_fatal(
+        PH_ENGINE, "cannot share memory with the other PEs of this host: %s; %s", strerror(errno),
+        peer_left ? "one of them has ended"
+                  : "check ulimit -n, or set PHOTON_SHM=off if they run in separate containers");
 }
 
 static int checked(int result)
@@ -161,7 +161,8 @@ static int *prepare(struct bundle *bundle)
 {
     memset(bundle, 0, sizeof *bundle);
     bundle->flags = (struct iovec){bundle->present, sizeof bundle->present};
-    bundle->message = (struct msghdr){.msg_iov = &bundle->flags, .msg_iovlen = 1,
+    bundle->message = (struct msghdr){.msg_iov = &bundle->flags,
+                                      .msg_iovlen = 1,
                                       .msg_control = bundle->control,
                                       .msg_controllen = sizeof bundle->control};
     return (int *)CMSG_DATA((struct cmsghdr *)bundle->control);

@@ -50,8 +50,10 @@ static void *answer(struct pass *pass, const struct ph_record *request, size_t b
 
 static bool malformed(const struct pass *pass, const struct ph_record *record)
 {
-    return ph_fail(pass->error, "PE %d sent a malformed record of kind %d; use the same release on "
-                   "every host", pass->peer->rank, record->kind);
+    return ph_fail(pass->error,
+                   "PE %d sent a malformed record of kind %d; use the same release on "
+                   "every host",
+                   pass->peer->rank, record->kind);
 }
 
 static char *resolve(const struct pass *pass, const struct ph_record *record)
@@ -60,11 +62,12 @@ static char *resolve(const struct pass *pass, const struct ph_record *record)
     char *memory = ph_region_check(&pass->regions[ph_region_slot(access->key)], access->key,
                                    access->address, record->size);
     if (ph_unlikely(!memory))
-        ph_fail(pass->error, "PE %d tried to %s %" PRIu32 " bytes at %#" PRIx64 " with key %#" PRIx64
+        ph_fail(pass->error,
+                "PE %d tried to %s %" PRIu32 " bytes at %#" PRIx64 " with key %#" PRIx64
                 ", which is not registered memory here; check the address, the length, and that the"
-                " key is not stale", pass->peer->rank,
-                record->kind == PH_RECORD_GET ? "read" : "reach", record->size, access->address,
-                access->key);
+                " key is not stale",
+                pass->peer->rank, record->kind == PH_RECORD_GET ? "read" : "reach", record->size,
+                access->address, access->key);
     return memory;
 }
 
@@ -96,8 +99,9 @@ static bool apply_atomic(struct pass *pass, const struct ph_record *record)
         (uintptr_t)memory & (record->size - 1))
         return malformed(pass, record);
     bool fetches = record->kind == PH_RECORD_FETCH_ATOMIC;
-    uint64_t old = ph_atomic_apply(memory, &(struct ph_atomic){record->detail, record->size,
-                                   request->operand, fetches ? request->compare : 0});
+    uint64_t old =
+        ph_atomic_apply(memory, &(struct ph_atomic){record->detail, record->size, request->operand,
+                                                    fetches ? request->compare : 0});
     if (fetches)
         ph_word_store(answer(pass, record, record->size), record->size, old);
     return true;
@@ -110,8 +114,9 @@ static bool apply_key(struct pass *pass, const struct ph_record *record)
         return malformed(pass, record);
     if (!resolve(pass, record))
         return false;
-    *(struct ph_grant *)answer(pass, record, sizeof(struct ph_grant)) = ph_grant_issue(
-        pass->peer->port, &pass->regions[ph_region_slot(access->key)], access->key, access->address);
+    *(struct ph_grant *)answer(pass, record, sizeof(struct ph_grant)) =
+        ph_grant_issue(pass->peer->port, &pass->regions[ph_region_slot(access->key)], access->key,
+                       access->address);
     return true;
 }
 
@@ -128,7 +133,8 @@ static bool apply_answers(struct pass *pass, const struct ph_record *record)
 {
     struct ph_peer *peer = pass->peer;
     if (record->channel >= peer->channel_count || !peer->channels[record->channel] ||
-        !ph_requests_answer(peer->channels[record->channel], (const char *)(record + 1), record->size))
+        !ph_requests_answer(peer->channels[record->channel], (const char *)(record + 1),
+                            record->size))
         return malformed(pass, record);
     peer->answer_bytes_due -= record->size;
     peer->advanced = true;

@@ -41,6 +41,7 @@ void ph_context_destroy(struct ph_context *context)
 {
     ph_quiet(context, PH_ALL_RANKS);
     ph_lock(&registry_lock);
+    ph_streams_flush(context, true); /* Empty batches may still be open. */
     ph_streams_free(context);
     contexts[context->channel] = NULL;
     ph_unlock(&registry_lock);

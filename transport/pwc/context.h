@@ -109,6 +109,9 @@ void ph_counter_wait(const struct ph_counter *);
 /* Confirms, flushes and waits. */
 void ph_quiet(struct ph_context *, int rank);
 
+/* The same for every peer but one. */
+void ph_quiet_others(struct ph_context *, int spared_rank);
+
 /* Sends the open batches of every context that no other thread is busy with. Returns whether any
  * held something, or had to be skipped. */
 bool ph_flush_all(void);

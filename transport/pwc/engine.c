@@ -13,7 +13,8 @@
 static const uint64_t goodbye_time = 200 * PH_MILLISECOND;
 
 static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic pid_t running_in; /* the process, so that a forked child leaves the job alone */
+static pid_t started_in;
+static atomic_bool stopped;
 static atomic_int users;
 static int exit_status;
 static void (*exit_hook)(int status);
@@ -41,8 +42,7 @@ static void report_failure(void)
 /* A destructor, so that the program's own exit handlers and static objects can still call us. */
 __attribute__((destructor)) static void stop(void)
 {
-    pid_t self = getpid();
-    if (!atomic_compare_exchange_strong(&running_in, &self, 0))
+    if (started_in != getpid() || atomic_exchange(&stopped, true))
         return;
     if (exit_hook)
         exit_hook(exit_status);
@@ -106,7 +106,7 @@ static bool start(const struct ph_exchange *exchange, const struct ph_settings *
     ph_watch_set_timeout(settings->timeout);
     ph_helper_start();
     on_exit(note_exit_status, NULL);
-    running_in = getpid();
+    started_in = getpid();
     return true;
 }
 
@@ -134,6 +134,11 @@ void ph_engine_release(void)
 void ph_engine_at_exit(void (*hook)(int status))
 {
     exit_hook = hook;
+}
+
+bool ph_engine_is_inherited(void)
+{
+    return started_in && started_in != getpid();
 }
 
 const char *ph_engine_network(void)

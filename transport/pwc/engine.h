@@ -22,6 +22,9 @@ void ph_engine_drain(void);
  * A forked child does not run it. */
 void ph_engine_at_exit(void (*hook)(int status));
 
+/* Whether this process is a forked child of a PE, and so no part of the job. */
+bool ph_engine_is_inherited(void);
+
 /* The network in use, or NULL if the job is one node. */
 const char *ph_engine_network(void);
 

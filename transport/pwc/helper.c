@@ -125,7 +125,8 @@ static uint64_t arm_ports(const struct observer *observer, struct pollfd *descri
 /* Returns whether a descriptor ended the sleep. */
 static bool sleep_for(const struct observer *observer, uint64_t timeout, bool on_ports)
 {
-    struct pollfd descriptors[PH_PORTS + 1] = {{-1, POLLIN, 0}, {-1, POLLIN, 0}, {wake_event, POLLIN, 0}};
+    struct pollfd descriptors[PH_PORTS + 1] = {
+        {-1, POLLIN, 0}, {-1, POLLIN, 0}, {wake_event, POLLIN, 0}};
     if (on_ports)
         timeout = ph_min(timeout, arm_ports(observer, descriptors));
     struct timespec limit = {(time_t)(timeout / PH_SECOND), (long)(timeout % PH_SECOND)};

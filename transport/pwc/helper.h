@@ -10,7 +10,7 @@
 extern struct ph_helper_signals {
     /* The helper has no short timer running. Read by every operation, and seldom written. */
     _Alignas(PH_LINE_PAIR) atomic_bool parked;
-    atomic_bool check_due; /* whoever next makes progress runs the watch */
+    atomic_bool check_due;                         /* whoever next makes progress runs the watch */
     _Alignas(PH_LINE_PAIR) _Atomic uint64_t polls; /* by the program; increments may be lost */
 } ph_helper;
 

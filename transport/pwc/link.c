@@ -63,7 +63,8 @@ static bool send_with_header(struct ph_peer *peer, unsigned flags, struct iovec 
 bool ph_link_send(struct ph_peer *peer, struct iovec *parts, int count, size_t bytes)
 {
     ph_watch(peer);
-    return send_with_header(peer, peer->port->draining ? PH_LINK_REPORT_NOW : 0, parts, count, bytes);
+    return send_with_header(peer, peer->port->draining ? PH_LINK_REPORT_NOW : 0, parts, count,
+                            bytes);
 }
 
 bool ph_link_signal(struct ph_peer *peer, unsigned flags)

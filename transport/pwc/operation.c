@@ -24,8 +24,8 @@ static struct ph_access_record access_record(const struct ph_context *context,
                                              enum ph_record_kind kind,
                                              const struct ph_address *where, size_t bytes)
 {
-    return (struct ph_access_record){{.kind = kind, .channel = context->channel, .size = bytes},
-                                     where->key, where->address};
+    return (struct ph_access_record){
+        {.kind = kind, .channel = context->channel, .size = bytes}, where->key, where->address};
 }
 
 /* Padding is zeroed, so that no stale bytes leave the process. */
@@ -34,13 +34,27 @@ static void clear_padding(void *record, size_t length)
     memset((char *)record + length - 8, 0, 8);
 }
 
+/* A word written straight after a fence, behind data for the same peer, is a flag for that data. */
+static void commit_store(struct ph_context *context, struct ph_stream *stream, const void *record,
+                         size_t length)
+{
+    ph_stream_commit(stream, record, length, false);
+    if (ph_likely(stream->fences_seen == context->fences))
+        return;
+    stream->fences_seen = context->fences;
+    if (length <= sizeof(struct ph_access_record) + 8 &&
+        (record != stream->buffer || stream->transfers_loose))
+        ph_hurry(context, stream->peer->rank);
+}
+
 bool ph_put(struct ph_context *context, const struct ph_address *to, const void *source,
             size_t bytes, struct ph_completion *completion)
 {
     struct ph_stream *stream = ph_stream_of(context, to->rank);
     if (ph_unlikely(bytes > stream->max_payload)) {
-        start_transfer(context, stream, (struct ph_large_copy){true, (char *)source, to->key,
-                                                               to->address, bytes, NULL, completion});
+        start_transfer(context, stream,
+                       (struct ph_large_copy){true, (char *)source, to->key, to->address, bytes,
+                                              NULL, completion});
         return false;
     }
     size_t length = sizeof(struct ph_access_record) + ph_padded(bytes);
@@ -48,7 +62,7 @@ bool ph_put(struct ph_context *context, const struct ph_address *to, const void 
     clear_padding(record, length);
     *record = access_record(context, PH_RECORD_PUT, to, bytes);
     ph_copy(record + 1, source, bytes);
-    ph_stream_commit(stream, record, length, false);
+    commit_store(context, stream, record, length);
     return true;
 }
 
@@ -57,20 +71,23 @@ void ph_get(struct ph_context *context, const struct ph_address *from, void *des
 {
     struct ph_stream *stream = ph_stream_of(context, from->rank);
     if (ph_unlikely(bytes > stream->max_payload)) {
-        start_transfer(context, stream, (struct ph_large_copy){false, dest, from->key,
-                                                               from->address, bytes, NULL, completion});
+        start_transfer(
+            context, stream,
+            (struct ph_large_copy){false, dest, from->key, from->address, bytes, NULL, completion});
         return;
     }
     struct ph_access_record *record = ph_stream_reserve(context, stream, sizeof *record);
     *record = access_record(context, PH_RECORD_GET, from, bytes);
-    ph_stream_ask(context, stream, record, sizeof *record, (struct ph_request){dest, bytes, completion});
+    ph_stream_ask(context, stream, record, sizeof *record,
+                  (struct ph_request){dest, bytes, completion});
 }
 
 void ph_atomic(struct ph_context *context, const struct ph_address *where,
                const struct ph_atomic *atomic, void *fetched, struct ph_completion *completion)
 {
     struct ph_stream *stream = ph_stream_of(context, where->rank);
-    size_t length = fetched ? sizeof(struct ph_atomic_record) : offsetof(struct ph_atomic_record, compare);
+    size_t length =
+        fetched ? sizeof(struct ph_atomic_record) : offsetof(struct ph_atomic_record, compare);
     struct ph_atomic_record *record = ph_stream_reserve(context, stream, length);
     record->access = access_record(context, fetched ? PH_RECORD_FETCH_ATOMIC : PH_RECORD_ATOMIC,
                                    where, atomic->width);
@@ -81,7 +98,7 @@ void ph_atomic(struct ph_context *context, const struct ph_address *where,
         ph_stream_ask(context, stream, record, length,
                       (struct ph_request){fetched, atomic->width, completion});
     } else {
-        ph_stream_commit(stream, record, length, false);
+        commit_store(context, stream, record, length);
     }
 }
 

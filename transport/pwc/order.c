@@ -77,17 +77,12 @@ static bool confirm_stream(struct ph_context *context, struct ph_stream *stream,
     return counter->expected != expected;
 }
 
-void ph_confirm(struct ph_context *context, int rank, struct ph_counter *counter)
+static void confirm_all_but(struct ph_context *context, int spared_rank, struct ph_counter *counter)
 {
-    if (rank != PH_ALL_RANKS) {
-        if (context->streams[rank])
-            confirm_stream(context, context->streams[rank], counter);
-        return;
-    }
     /* A stream leaves the list only once it is seen to be clean, since another thread may ask while
      * this one still waits. It must be closed by then, so that its next record lists it again. */
     for (struct ph_stream **link = &SLIST_FIRST(&context->dirty), *stream; (stream = *link);) {
-        if (confirm_stream(context, stream, counter)) {
+        if (stream->peer->rank == spared_rank || confirm_stream(context, stream, counter)) {
             link = &SLIST_NEXT(stream, in_dirty);
             continue;
         }
@@ -98,18 +93,38 @@ void ph_confirm(struct ph_context *context, int rank, struct ph_counter *counter
     }
 }
 
+void ph_confirm(struct ph_context *context, int rank, struct ph_counter *counter)
+{
+    if (rank == PH_ALL_RANKS)
+        confirm_all_but(context, rank, counter);
+    else if (context->streams[rank])
+        confirm_stream(context, context->streams[rank], counter);
+}
+
 void ph_counter_wait(const struct ph_counter *counter)
 {
     for (struct ph_wait wait = {0}; !ph_counter_done(counter);)
         ph_wait_step(&wait);
 }
 
-void ph_quiet(struct ph_context *context, int rank)
+static void quiet(struct ph_context *context, int rank,
+                  void (*confirm)(struct ph_context *, int rank, struct ph_counter *))
 {
     struct ph_counter counter = PH_COUNTER_INIT;
     ph_enter(context);
-    ph_confirm(context, rank, &counter);
-    ph_flush(context);
+    confirm(context, rank, &counter);
+    if (counter.expected)
+        ph_flush(context);
     ph_leave(context);
     ph_counter_wait(&counter);
+}
+
+void ph_quiet(struct ph_context *context, int rank)
+{
+    quiet(context, rank, ph_confirm);
+}
+
+void ph_quiet_others(struct ph_context *context, int spared_rank)
+{
+    quiet(context, spared_rank, confirm_all_but);
 }

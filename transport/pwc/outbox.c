@@ -49,7 +49,9 @@ bool ph_outbox_try(struct ph_peer *peer, const void *record, size_t record_bytes
                    size_t data_bytes, const struct ph_request *request)
 {
     static const char padding[8];
-    struct iovec parts[] = {{0}, {(void *)record, record_bytes}, {(void *)data, data_bytes},
+    struct iovec parts[] = {{0},
+                            {(void *)record, record_bytes},
+                            {(void *)data, data_bytes},
                             {(void *)padding, ph_padded(data_bytes) - data_bytes}};
     if (!try_parts(peer, parts, 4, request ? ph_answer_room(request->bytes) : 0))
         return false;
@@ -118,9 +120,11 @@ static void enqueue_copy(struct ph_peer *peer, struct ph_items *lane, const void
 {
     struct message *message = ph_alloc(sizeof *message + bytes);
     *message = (struct message){
-        .item = {.weight = sizeof *message + bytes, .retire = free_item,
+        .item = {.weight = sizeof *message + bytes,
+                 .retire = free_item,
                  .advance = lane == &peer->answers ? advance_answers : advance_requests},
-        .bytes = bytes, .answer_bytes = answer_bytes};
+        .bytes = bytes,
+        .answer_bytes = answer_bytes};
     memcpy(message->records, records, bytes);
     enqueue(peer, lane, &message->item);
     set_backlogged(peer, true);
@@ -177,7 +181,10 @@ void ph_outbox_gate(struct ph_peer *peer, enum ph_gate kind, struct ph_completio
     struct gate *gate = ph_alloc(sizeof *gate);
     *gate = (struct gate){
         .item = {.weight = sizeof *gate, .advance = advance_gate, .retire = retire_gate},
-        .kind = kind, .peer = peer, .synced = {gate_synced}, .completion = completion};
+        .kind = kind,
+        .peer = peer,
+        .synced = {gate_synced},
+        .completion = completion};
     ph_outbox_add(peer, &gate->item);
 }
 
@@ -198,7 +205,7 @@ bool ph_outbox_pump(struct ph_peer *peer)
     bool moved = pump_lane(peer, &peer->answers);
     moved |= pump_lane(peer, &peer->outbox);
     bool report_stuck = peer->link.report_wanted && !ph_link_signal(peer, 0);
-    set_backlogged(peer, report_stuck || !STAILQ_EMPTY(&peer->answers) ||
-                             !STAILQ_EMPTY(&peer->outbox));
+    set_backlogged(peer,
+                   report_stuck || !STAILQ_EMPTY(&peer->answers) || !STAILQ_EMPTY(&peer->outbox));
     return moved;
 }

@@ -10,10 +10,10 @@ enum ph_record_kind {
     PH_RECORD_GET,          /* access; answered with `size` bytes */
     PH_RECORD_ATOMIC,       /* access, operand; `detail` is the operation and `size` the width */
     PH_RECORD_FETCH_ATOMIC, /* access, operand, comparand; answered with the old value */
-    PH_RECORD_SYNC,         /* answered with nothing, which shows that earlier records are applied */
-    PH_RECORD_KEY,          /* access; answered with a ph_grant */
-    PH_RECORD_MESSAGE,      /* `size` bytes for the service `detail` */
-    PH_RECORD_ANSWERS,      /* `size` bytes: answers to the channel's oldest requests */
+    PH_RECORD_SYNC,    /* answered with nothing, which shows that earlier records are applied */
+    PH_RECORD_KEY,     /* access; answered with a ph_grant */
+    PH_RECORD_MESSAGE, /* `size` bytes for the service `detail` */
+    PH_RECORD_ANSWERS, /* `size` bytes: answers to the channel's oldest requests */
     PH_RECORD_KINDS
 };
 

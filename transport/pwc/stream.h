@@ -24,13 +24,13 @@ struct ph_stream {
 
     atomic_uint transfers; /* unfinished */
     bool dirty, transferring;
-    bool records_loose;      /* records have been posted that no gate covers, ... */
-    uint64_t loose_since;    /* ... starting after this many fences */
-    bool transfers_loose;    /* likewise for transfers */
+    bool records_loose;   /* records have been posted that no gate covers, ... */
+    uint64_t loose_since; /* ... starting after this many fences */
+    bool transfers_loose; /* likewise for transfers */
     uint64_t transfers_loose_since;
 
     /* For telling a stream of urgent operations from a lone one. */
-    uint64_t polls_seen, last_urgent;
+    uint64_t polls_seen, fences_seen, last_urgent;
     unsigned burst;
 
     SLIST_ENTRY(ph_stream) in_all, in_open, in_dirty, in_transferring;
@@ -51,7 +51,8 @@ static inline struct ph_stream *ph_stream_of(struct ph_context *context, int ran
 static inline void *ph_stream_reserve(struct ph_context *context, struct ph_stream *stream,
                                       size_t bytes)
 {
-    if (ph_unlikely(atomic_load_explicit(&stream->used, memory_order_relaxed) + bytes > stream->limit))
+    if (ph_unlikely(atomic_load_explicit(&stream->used, memory_order_relaxed) + bytes >
+                    stream->limit))
         ph_stream_make_room(context, stream, bytes);
     return stream->buffer + atomic_load_explicit(&stream->used, memory_order_relaxed);
 }

@@ -76,14 +76,16 @@ static void answered(struct ph_completion *completion)
 static struct ph_access_record access_record(const struct job *job, enum ph_record_kind kind,
                                              size_t bytes)
 {
-    return (struct ph_access_record){{.kind = kind, .size = bytes}, job->rest.key, job->rest.address};
+    return (struct ph_access_record){
+        {.kind = kind, .size = bytes}, job->rest.key, job->rest.address};
 }
 
 static bool issue_piece(struct job *job)
 {
     size_t bytes = ph_min(job->rest.bytes, ph_port_max_payload(job->peer->port));
     bool write = job->rest.write;
-    struct ph_access_record record = access_record(job, write ? PH_RECORD_PUT : PH_RECORD_GET, bytes);
+    struct ph_access_record record =
+        access_record(job, write ? PH_RECORD_PUT : PH_RECORD_GET, bytes);
     struct ph_request request = {job->rest.local, bytes, &job->answered};
     if (!ph_outbox_try(job->peer, &record, sizeof record, job->rest.local, write ? bytes : 0,
                        write ? NULL : &request))
@@ -108,8 +110,8 @@ static const struct ph_grant *find_grant(struct job *job)
 {
     struct ph_peer *peer = job->peer;
     if (!peer->port->backend->ops->expose) {
-        job->grant = (struct ph_grant){job->rest.address, job->rest.bytes,
-                                       {job->rest.key, job->rest.address}, true};
+        job->grant = (struct ph_grant){
+            job->rest.address, job->rest.bytes, {job->rest.key, job->rest.address}, true};
         return &job->grant;
     }
     if (job->awaiting_grant)
@@ -134,8 +136,10 @@ static bool issue_part(struct job *job)
     uint64_t offset = job->rest.address - grant->start;
     size_t bytes = ph_min(ph_min(job->rest.bytes, grant->size - offset), backend->max_transfer);
     struct part *part = ph_alloc(sizeof *part);
-    *part = (struct part){{.write = job->rest.write, .rank = job->peer->rank,
-                           .local = job->rest.local, .bytes = bytes,
+    *part = (struct part){{.write = job->rest.write,
+                           .rank = job->peer->rank,
+                           .local = job->rest.local,
+                           .bytes = bytes,
                            .remote = {grant->remote.key, grant->remote.address + offset}},
                           job};
     enum ph_post result = grant->usable && !job->peer->exited
@@ -172,7 +176,10 @@ void ph_transfer_start(struct ph_peer *peer, const struct ph_large_copy *copy)
 {
     struct job *job = ph_alloc(sizeof *job);
     *job = (struct job){.item = {.weight = sizeof *job, .advance = advance, .retire = retire},
-                        .peer = peer, .rest = *copy, .holds = 1,
-                        .granted = {granted}, .answered = {answered}};
+                        .peer = peer,
+                        .rest = *copy,
+                        .holds = 1,
+                        .granted = {granted},
+                        .answered = {answered}};
     ph_outbox_add(peer, &job->item);
 }

@@ -1,5 +1,6 @@
 /* Puts and gets too large for a record. They use the back end's own transfers where it can reach
- * both buffers, and otherwise travel in pieces, made only as credit allows. Needs the port's lock. */
+ * both buffers, and otherwise travel in pieces, made only as credit allows. Needs the port's lock.
+ */
 #ifndef PH_PWC_TRANSFER_H
 #define PH_PWC_TRANSFER_H
 

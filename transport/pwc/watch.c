@@ -44,15 +44,19 @@ static void end_job_if_lost(const struct ph_peer *peer)
     const struct ph_backend *backend = peer->port->backend;
     bool gone = peer->stuck_checks > GRACE_CHECKS && !peer->port->draining;
     if (gone && peer->exited)
-        ph_fatal(PH_ENGINE, "PE %d has exited, but an operation on its memory is unfinished; "
-                 "synchronize before exiting", peer->rank);
+        ph_fatal(PH_ENGINE,
+                 "PE %d has exited, but an operation on its memory is unfinished; "
+                 "synchronize before exiting",
+                 peer->rank);
     if (gone && peer->failure)
-        ph_fatal(PH_ENGINE, "cannot reach PE %d over %s: %s; check that it is running and that the "
-                 "hosts can reach each other there, or set PHOTON_INTERFACE", peer->rank,
-                 backend->description, peer->failure);
+        ph_fatal(PH_ENGINE,
+                 "cannot reach PE %d over %s: %s; check that it is running and that the "
+                 "hosts can reach each other there, or set PHOTON_INTERFACE",
+                 peer->rank, backend->description, peer->failure);
     if (!backend->local && timeout_seconds &&
         peer->stuck_checks / PH_CHECKS_PER_SECOND >= (unsigned)timeout_seconds)
-        ph_fatal(PH_ENGINE, "PE %d has not answered for %d seconds over %s; check the link and "
+        ph_fatal(PH_ENGINE,
+                 "PE %d has not answered for %d seconds over %s; check the link and "
                  "firewalls, set PHOTON_INTERFACE, or raise PHOTON_TIMEOUT if that PE is stopped",
                  peer->rank, timeout_seconds, backend->description);
 }

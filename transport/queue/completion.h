@@ -26,7 +26,10 @@ struct ph_counter {
 };
 
 void ph_counter_signal(struct ph_completion *);
-#define PH_COUNTER_INIT {{ph_counter_signal}, 0, 0}
+#define PH_COUNTER_INIT           \
+    {                             \
+        {ph_counter_signal}, 0, 0 \
+    }
 
 static inline bool ph_counter_done(const struct ph_counter *counter)
 {

@@ -51,7 +51,8 @@ bool ph_ring_peek(struct ph_ring *ring, struct ph_ring_message *message)
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     _Atomic uint64_t *word = word_at(ring, head);
     uint64_t value = atomic_load_explicit(word, memory_order_acquire);
-    *message = (struct ph_ring_message){(void *)(word + 1), (uint16_t)value, (uint16_t)(value >> 16)};
+    *message =
+        (struct ph_ring_message){(void *)(word + 1), (uint16_t)value, (uint16_t)(value >> 16)};
     return value >> 32 == stamp_of(head);
 }
 
@@ -63,7 +64,8 @@ void ph_ring_pop(struct ph_ring *ring, const struct ph_ring_message *message)
      * and leaves the lines clean. */
     for (uint64_t line = head + PH_CACHE_LINE; line < end; line += PH_CACHE_LINE) {
         _Atomic uint64_t *word = word_at(ring, line);
-        if (atomic_load_explicit(word, memory_order_relaxed) >> 32 == stamp_of(line + PH_RING_BYTES))
+        if (atomic_load_explicit(word, memory_order_relaxed) >> 32 ==
+            stamp_of(line + PH_RING_BYTES))
             atomic_store_explicit(word, 0, memory_order_relaxed);
     }
     atomic_store_explicit(&ring->head, end, memory_order_relaxed);

@@ -166,8 +166,10 @@ struct ph_backend *ph_shm_open(void)
         .has_exited = shm_has_exited,
         .close = shm_close,
     };
-    backend = (struct ph_backend){.ops = &ops, .description = "shared memory",
-                                  .max_message = PH_RING_MAX_MESSAGE, .max_transfer = PH_GIB,
+    backend = (struct ph_backend){.ops = &ops,
+                                  .description = "shared memory",
+                                  .max_message = PH_RING_MAX_MESSAGE,
+                                  .max_transfer = PH_GIB,
                                   .local = true};
     neighbours = ph_alloc_zeroed(ph_job.node_size, sizeof *neighbours);
     inboxes = ph_commons_open(ph_job.node_size * sizeof *inboxes);

@@ -1,0 +1,2 @@
+/* The path that older programs include. */
+#include "../pshmem.h"

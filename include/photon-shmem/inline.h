@@ -1,0 +1,196 @@
+/* Inline forms of the calls that are a few instructions when the target is mapped. Whatever is not,
+ * a bad argument included, goes to the library's routine of the same name. Part of <shmem.h>. */
+#ifndef PHOTON_SHMEM_INLINE_H
+#define PHOTON_SHMEM_INLINE_H
+
+#pragma GCC system_header
+
+#include "types.h"
+
+/* These bodies are only ever inlined, so a tool may still define the same names. */
+#define PHOTON_SHMEM_INLINE extern __inline __attribute__((__gnu_inline__, __always_inline__))
+
+/* Through a pointer, since a direct call would be recursion. */
+#define PHOTON_SHMEM_LIBRARY(NAME)           \
+    (__extension__({                         \
+        __typeof__(&NAME) __routine = &NAME; \
+        __asm__("" : "+r"(__routine));       \
+        __routine;                           \
+    }))
+
+PHOTON_SHMEM_BEGIN
+
+/* Where `__last` + 1 bytes at a symmetric address are mapped for that PE, or NULL. */
+PHOTON_SHMEM_INLINE void *photon_shmem_locate(shmem_ctx_t __ctx, int __polls, const void *__address,
+                                              size_t __last, int __pe)
+{
+    const struct photon_shmem_layout *__layout = &photon_shmem_layout;
+    size_t __offset = (uintptr_t)__address - __layout->heap_start;
+    size_t __size = __atomic_load_n(&__layout->heap_size, __ATOMIC_RELAXED);
+    char *__base;
+    if (__builtin_expect(!__ctx || (unsigned)__pe >= (__polls ? __ctx->polling_pes : __ctx->pes),
+                         0))
+        return 0;
+    if (__builtin_expect(__offset < __size, 1)) {
+        __base = __ctx->peers[(unsigned)__pe].heap;
+    } else {
+        __offset = (uintptr_t)__address - __layout->data_start;
+        __size = __layout->data_size;
+        __base = __ctx->peers[(unsigned)__pe].data;
+        if (__builtin_expect(__offset >= __size, 0))
+            return 0;
+    }
+    if (__builtin_expect(!__base || __last >= __size - __offset, 0))
+        return 0;
+    if (!(__base + __offset))
+        __builtin_unreachable();
+    return __base + __offset;
+}
+
+/* Returns whether it made the copy. An aligned scalar moves in one store, for those who poll it. */
+PHOTON_SHMEM_INLINE int photon_shmem_copy(shmem_ctx_t __ctx, int __puts, void *__dest,
+                                          const void *__source, size_t __count, size_t __width,
+                                          int __pe)
+{
+    size_t __bytes;
+    void *__remote;
+    if (__builtin_mul_overflow(__count, __width, &__bytes))
+        return 0;
+    __remote = photon_shmem_locate(__ctx, 0, __puts ? __dest : __source, __bytes - 1, __pe);
+    if (!__remote)
+        return 0;
+    if (__puts)
+        __dest = __remote;
+    else
+        __source = __remote;
+    /* Other PEs share this memory, so the compiler must neither merge nor drop the access. */
+    __asm__ __volatile__("" : "+r"(__dest), "+r"(__source) : : "memory");
+    if (__bytes == 8)
+        __builtin_memcpy(__dest, __source, 8);
+    else if (__bytes == 4)
+        __builtin_memcpy(__dest, __source, 4);
+    else if (__bytes == 2)
+        __builtin_memcpy(__dest, __source, 2);
+    else
+        __builtin_memcpy(__dest, __source, __bytes);
+    __asm__ __volatile__("" : : : "memory");
+    return 1;
+}
+
+#define PHOTON_SHMEM_SPREAD(...) __VA_ARGS__
+
+/* Defines a routine and its context form. FAST returns, or falls through to the library. */
+#define PHOTON_SHMEM_BOTH(RESULT, NAME, PARAMETERS, ARGUMENTS, FAST)                               \
+    PHOTON_SHMEM_INLINE RESULT shmem_##NAME PARAMETERS                                             \
+    {                                                                                              \
+        shmem_ctx_t __ctx = SHMEM_CTX_DEFAULT;                                                     \
+        FAST return PHOTON_SHMEM_LIBRARY(shmem_##NAME) ARGUMENTS;                                  \
+    }                                                                                              \
+    PHOTON_SHMEM_INLINE RESULT shmem_ctx_##NAME(shmem_ctx_t __ctx, PHOTON_SHMEM_SPREAD PARAMETERS) \
+    {                                                                                              \
+        FAST return PHOTON_SHMEM_LIBRARY(shmem_ctx_##NAME)(__ctx, PHOTON_SHMEM_SPREAD ARGUMENTS);  \
+    }
+
+#define PHOTON_SHMEM_COPY(NAME, T, WIDTH, PUTS)                                \
+    PHOTON_SHMEM_BOTH(                                                         \
+        void, NAME, (T * __dest, const T *__source, size_t __count, int __pe), \
+        (__dest, __source, __count, __pe),                                     \
+        if (photon_shmem_copy(__ctx, PUTS, __dest, __source, __count, WIDTH, __pe)) return;)
+
+/* ACCESS works on *__at, the mapped element. */
+#define PHOTON_SHMEM_SCALAR(RESULT, NAME, T, POLLS, PARAMETERS, ARGUMENTS, ACCESS) \
+    PHOTON_SHMEM_BOTH(RESULT, NAME, PARAMETERS, ARGUMENTS, {                       \
+        T *__at = (T *)photon_shmem_locate(__ctx, POLLS, __object, 0, __pe);       \
+        if (__at) {                                                                \
+            ACCESS                                                                 \
+        }                                                                          \
+    })
+#define PHOTON_SHMEM_READ(NAME, T, POLLS, ACCESS) \
+    PHOTON_SHMEM_SCALAR(T, NAME, T, POLLS, (const T *__object, int __pe), (__object, __pe), ACCESS)
+#define PHOTON_SHMEM_UPDATE(RESULT, NAME, T, POLLS, ACCESS)                          \
+    PHOTON_SHMEM_SCALAR(RESULT, NAME, T, POLLS, (T * __object, T __value, int __pe), \
+                        (__object, __value, __pe), ACCESS)
+
+#define PHOTON_SHMEM_INLINE_RMA(NAME, T, A)                                                       \
+    PHOTON_SHMEM_COPY(NAME##put, T, sizeof(T), 1)                                                 \
+    PHOTON_SHMEM_COPY(NAME##get, T, sizeof(T), 0)                                                 \
+    PHOTON_SHMEM_COPY(NAME##put_nbi, T, sizeof(T), 1)                                             \
+    PHOTON_SHMEM_COPY(NAME##get_nbi, T, sizeof(T), 0)                                             \
+    PHOTON_SHMEM_UPDATE(void, NAME##p, T, 0, *(volatile T *)__at = __value; PHOTON_SHMEM_CLOBBER; \
+                        return;)                                                                  \
+    PHOTON_SHMEM_READ(NAME##g, T, 0, PHOTON_SHMEM_CLOBBER; return *(volatile T *)__at;)
+
+/* The target may be this PE, whose plain accesses to the same object must stay in order. */
+#define PHOTON_SHMEM_CLOBBER __asm__ __volatile__("" : : : "memory")
+
+#define PHOTON_SHMEM_INLINE_SIZED(BITS, BYTES)         \
+    PHOTON_SHMEM_COPY(put##BITS, void, BYTES, 1)       \
+    PHOTON_SHMEM_COPY(get##BITS, void, BYTES, 0)       \
+    PHOTON_SHMEM_COPY(put##BITS##_nbi, void, BYTES, 1) \
+    PHOTON_SHMEM_COPY(get##BITS##_nbi, void, BYTES, 0)
+
+#define PHOTON_SHMEM_INLINE_EXTENDED_AMO(NAME, T, A)                                             \
+    PHOTON_SHMEM_READ(NAME##atomic_fetch, T, 1, T __old;                                         \
+                      __atomic_load(__at, &__old, __ATOMIC_ACQUIRE); return __old;)              \
+    PHOTON_SHMEM_UPDATE(                                                                         \
+        void, NAME##atomic_set, T, 0, __atomic_store(__at, &__value, __ATOMIC_RELEASE); return;) \
+    PHOTON_SHMEM_UPDATE(T, NAME##atomic_swap, T, 1, T __old;                                     \
+                        __atomic_exchange(__at, &__value, &__old, __ATOMIC_ACQ_REL);             \
+                        return __old;)
+
+#define PHOTON_SHMEM_MODIFY(PLAIN, FETCHING, T, BUILTIN)                                      \
+    PHOTON_SHMEM_UPDATE(void, PLAIN, T, 0, BUILTIN(__at, __value, __ATOMIC_RELAXED); return;) \
+    PHOTON_SHMEM_UPDATE(T, FETCHING, T, 0, return BUILTIN(__at, __value, __ATOMIC_ACQ_REL);)
+
+#define PHOTON_SHMEM_INLINE_AMO(NAME, T, A)                                                       \
+    PHOTON_SHMEM_MODIFY(NAME##atomic_add, NAME##atomic_fetch_add, T, __atomic_fetch_add)          \
+    PHOTON_SHMEM_MODIFY(NAME##atomic_and, NAME##atomic_fetch_and, T, __atomic_fetch_and)          \
+    PHOTON_SHMEM_MODIFY(NAME##atomic_or, NAME##atomic_fetch_or, T, __atomic_fetch_or)             \
+    PHOTON_SHMEM_MODIFY(NAME##atomic_xor, NAME##atomic_fetch_xor, T, __atomic_fetch_xor)          \
+    PHOTON_SHMEM_SCALAR(void, NAME##atomic_inc, T, 0, (T * __object, int __pe), (__object, __pe), \
+                        __atomic_fetch_add(__at, 1, __ATOMIC_RELAXED);                            \
+                        return;)                                                                  \
+    PHOTON_SHMEM_SCALAR(T, NAME##atomic_fetch_inc, T, 0, (T * __object, int __pe),                \
+                        (__object, __pe), return __atomic_fetch_add(__at, 1, __ATOMIC_ACQ_REL);)  \
+    PHOTON_SHMEM_SCALAR(T, NAME##atomic_compare_swap, T, 1,                                       \
+                        (T * __object, T __cond, T __value, int __pe),                            \
+                        (__object, __cond, __value, __pe),                                        \
+                        return __sync_val_compare_and_swap(__at, __cond, __value);)
+
+#define PHOTON_SHMEM_ORDER(NAME, PARAMETER, ARGUMENT, CONTEXT, STRENGTH) \
+    PHOTON_SHMEM_INLINE void NAME(PARAMETER)                             \
+    {                                                                    \
+        shmem_ctx_t __context = CONTEXT;                                 \
+        if (__builtin_expect(__context && __context->all_mapped, 1))     \
+            __atomic_thread_fence(STRENGTH);                             \
+        else                                                             \
+            PHOTON_SHMEM_LIBRARY(NAME)(ARGUMENT);                        \
+    }
+
+PHOTON_SHMEM_RMA(PHOTON_SHMEM_INLINE_RMA, )
+PHOTON_SHMEM_SIZES(PHOTON_SHMEM_INLINE_SIZED)
+PHOTON_SHMEM_INLINE_SIZED(mem, 1)
+PHOTON_SHMEM_EXTENDED_AMO(PHOTON_SHMEM_INLINE_EXTENDED_AMO, )
+PHOTON_SHMEM_AMO(PHOTON_SHMEM_INLINE_AMO, )
+PHOTON_SHMEM_ORDER(shmem_fence, void, , SHMEM_CTX_DEFAULT, __ATOMIC_RELEASE)
+PHOTON_SHMEM_ORDER(shmem_quiet, void, , SHMEM_CTX_DEFAULT, __ATOMIC_SEQ_CST)
+PHOTON_SHMEM_ORDER(shmem_ctx_fence, shmem_ctx_t __ctx, __ctx, __ctx, __ATOMIC_RELEASE)
+PHOTON_SHMEM_ORDER(shmem_ctx_quiet, shmem_ctx_t __ctx, __ctx, __ctx, __ATOMIC_SEQ_CST)
+
+PHOTON_SHMEM_INLINE int shmem_my_pe(void)
+{
+    if (__builtin_expect(photon_shmem_layout.n_pes != 0, 1))
+        return photon_shmem_layout.my_pe;
+    return PHOTON_SHMEM_LIBRARY(shmem_my_pe)();
+}
+
+PHOTON_SHMEM_INLINE int shmem_n_pes(void)
+{
+    if (__builtin_expect(photon_shmem_layout.n_pes != 0, 1))
+        return photon_shmem_layout.n_pes;
+    return PHOTON_SHMEM_LIBRARY(shmem_n_pes)();
+}
+
+PHOTON_SHMEM_END
+
+#endif

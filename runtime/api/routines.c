@@ -1,0 +1,24 @@
+/* Defines each routine under its profiling name, with the plain name as a weak alias. */
+#include "runtime/atomic.h"
+#include "runtime/collective.h"
+#include "runtime/exit.h"
+#include "runtime/heap.h"
+#include "runtime/life.h"
+#include "runtime/lock.h"
+#include "runtime/rma.h"
+#include "runtime/symmetric.h"
+#include "runtime/wait.h"
+
+#include <pshmem.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter" /* hints, pSync and pWrk */
+
+#define ROUTINE(RESULT, NAME, PARAMETERS, ...)            \
+    RESULT p##NAME PARAMETERS                             \
+    {                                                     \
+        __attribute__((unused)) const char *call = #NAME; \
+        __VA_ARGS__;                                      \
+    }                                                     \
+    extern __typeof__(p##NAME) NAME __attribute__((weak, alias("p" #NAME)));
+
+#include "runtime/api/routines.def"

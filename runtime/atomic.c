@@ -1,0 +1,40 @@
+#include "runtime/atomic.h"
+
+#include "runtime/symmetric.h"
+#include "runtime/wait.h"
+
+void amo_post(const char *call, shmem_ctx_t handle, const void *address,
+              const struct ph_atomic *atomic, void *fetched, int pe)
+{
+    struct target target;
+    symmetric_resolve_word(call, &target, handle, address, atomic, pe);
+    if (target.mapped) {
+        uint64_t old = ph_atomic_apply(target.mapped, atomic);
+        if (fetched)
+            ph_word_store(fetched, atomic->width, old);
+        return;
+    }
+    ph_enter(target.context->engine);
+    ph_atomic(target.context->engine, &target.remote, atomic, fetched, NULL);
+    context_leave(target.context, target.remote.rank);
+}
+
+void amo_fetch(const char *call, shmem_ctx_t handle, const void *address,
+               const struct ph_atomic *atomic, void *fetched, int pe)
+{
+    struct target target;
+    symmetric_resolve_word(call, &target, handle, address, atomic, pe);
+    if (target.mapped) {
+        uint64_t old = ph_atomic_apply(target.mapped, atomic);
+        ph_word_store(fetched, atomic->width, old);
+        wait_if_spinning(call, target.mapped, old);
+        return;
+    }
+    struct ph_counter counter = PH_COUNTER_INIT;
+    counter.expected = 1;
+    ph_enter(target.context->engine);
+    ph_atomic(target.context->engine, &target.remote, atomic, fetched, &counter.completion);
+    ph_flush(target.context->engine);
+    context_leave(target.context, target.remote.rank);
+    ph_counter_wait(&counter);
+}

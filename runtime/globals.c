@@ -1,0 +1,74 @@
+#include "runtime/globals.h"
+
+#include "runtime/remap.h"
+#include "runtime/window.h"
+
+#include <sys/stat.h>
+
+static struct image image;
+static struct window window = {.key = PH_WINDOW_GLOBALS};
+
+static bool has_one_thread(void)
+{
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
+}
+
+/* At load time, since no other thread may write to the variables while they move. */
+__attribute__((constructor)) static void prepare_globals(void)
+{
+    image_read(&image);
+    struct ph_settings settings;
+    struct ph_error reported_by_init;
+    ph_settings_read(&settings, &reported_by_init);
+    if (settings.map_globals && has_one_thread())
+        remap_globals(&image);
+}
+
+static bool inside(const void *address, size_t bytes, const char *start, const char *end)
+{
+    return ph_within((uintptr_t)address - (uintptr_t)start, bytes, end - start);
+}
+
+enum static_kind globals_classify(const void *address, size_t bytes)
+{
+    for (const struct image_part *part = image.parts + image.part_count; part-- > image.parts;) {
+        if (!inside(address, bytes, part->start, part->end))
+            continue;
+        if (!part->writable)
+            return STATIC_CONSTANT;
+        return (const char *)address >= image.variables ? STATIC_VARIABLE : STATIC_RELOCATED;
+    }
+    return STATIC_NONE;
+}
+
+uint64_t globals_offset(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)image.data_start;
+}
+
+uint64_t globals_identity(void)
+{
+    return image.identity;
+}
+
+void globals_open(const char *call)
+{
+    window.base = image.data_start;
+    window.size = image.data_end - image.data_start;
+    window_open(call, &window, remap_segment());
+    photon_shmem_layout.data_start = (uintptr_t)image.variables;
+    photon_shmem_layout.data_size = image.data_end - image.variables;
+    for (int i = 0; i < ph_job.node_size; i++) {
+        int rank = ph_job.node_ranks[i];
+        char *base = rank == ph_job.rank ? window.base : window.mappings[i];
+        if (base && (!runtime.programs || runtime.programs[rank] == image.identity))
+            runtime.peers[rank].data = base + globals_offset(image.variables);
+        runtime.mixed_paths |= !base;
+    }
+}
+
+void globals_close(void)
+{
+    window_close(&window);
+}

@@ -1,0 +1,11 @@
+/* Distributed locks, first come, first served. */
+#ifndef RUNTIME_LOCK_H
+#define RUNTIME_LOCK_H
+
+#include <stdbool.h>
+
+void lock_acquire(const char *call, long *lock);
+bool lock_try(const char *call, long *lock);
+void lock_release(const char *call, long *lock);
+
+#endif

@@ -1,0 +1,110 @@
+#include "runtime/rma.h"
+
+#include "runtime/symmetric.h"
+
+static inline void put(const char *call, shmem_ctx_t handle, void *dest, const void *source,
+                       size_t bytes, int pe, bool blocking)
+{
+    if (!bytes)
+        return;
+    struct target to;
+    symmetric_resolve(call, &to, handle, dest, bytes, pe, WRITES);
+    if (to.mapped) {
+        ph_copy(to.mapped, source, bytes);
+        return;
+    }
+    struct ph_counter counter = PH_COUNTER_INIT;
+    ph_enter(to.context->engine);
+    counter.expected = !ph_put(to.context->engine, &to.remote, source, bytes,
+                               blocking ? &counter.completion : NULL);
+    context_leave(to.context, to.remote.rank);
+    if (blocking && counter.expected)
+        ph_counter_wait(&counter);
+}
+
+static inline void get(const char *call, shmem_ctx_t handle, void *dest, const void *source,
+                       size_t bytes, int pe, bool blocking)
+{
+    if (!bytes)
+        return;
+    struct target from;
+    symmetric_resolve(call, &from, handle, source, bytes, pe, READS);
+    if (from.mapped) {
+        ph_copy(dest, from.mapped, bytes);
+        return;
+    }
+    struct ph_counter counter = PH_COUNTER_INIT;
+    counter.expected = 1;
+    ph_enter(from.context->engine);
+    ph_get(from.context->engine, &from.remote, dest, bytes, blocking ? &counter.completion : NULL);
+    if (blocking)
+        ph_flush(from.context->engine);
+    context_leave(from.context, from.remote.rank);
+    if (blocking)
+        ph_counter_wait(&counter);
+}
+
+void rma_put(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
+             int pe)
+{
+    put(call, handle, dest, source, bytes, pe, true);
+}
+
+void rma_put_nbi(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
+                 int pe)
+{
+    put(call, handle, dest, source, bytes, pe, false);
+}
+
+void rma_get(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
+             int pe)
+{
+    get(call, handle, dest, source, bytes, pe, true);
+}
+
+void rma_get_nbi(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
+                 int pe)
+{
+    get(call, handle, dest, source, bytes, pe, false);
+}
+
+void rma_put_signal(const char *call, shmem_ctx_t handle, void *dest, const void *source,
+                    size_t bytes, const struct signal_update *signal)
+{
+    if (signal->op != SHMEM_SIGNAL_SET && signal->op != SHMEM_SIGNAL_ADD)
+        ph_fatal(call, "%d is no signal operator; pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
+                 signal->op);
+    struct ph_atomic update = {.op = signal->op == SHMEM_SIGNAL_SET ? PH_ATOMIC_SET : PH_ATOMIC_ADD,
+                               .width = sizeof *signal->address,
+                               .operand = signal->value};
+    struct target flag;
+    struct target data;
+    symmetric_resolve_word(call, &flag, handle, signal->address, &update, signal->pe);
+    struct ph_context *engine = flag.context->engine;
+    int rank = flag.remote.rank;
+    if (bytes)
+        symmetric_resolve(call, &data, handle, dest, bytes, signal->pe, WRITES);
+    if (bytes && data.mapped)
+        ph_copy(data.mapped, source, bytes);
+    bool data_travels = bytes && !data.mapped;
+    if (flag.mapped) {
+        if (data_travels) {
+            rma_put(call, handle, dest, source, bytes, signal->pe);
+            ph_quiet(engine, rank);
+        }
+        ph_atomic_apply(flag.mapped, &update);
+        return;
+    }
+
+    struct ph_counter counter = PH_COUNTER_INIT;
+    ph_enter(engine);
+    if (data_travels && !ph_put(engine, &data.remote, source, bytes,
+                                signal->blocking ? &counter.completion : NULL)) {
+        counter.expected = signal->blocking;
+        ph_order(engine, rank);
+    }
+    ph_atomic(engine, &flag.remote, &update, NULL, NULL);
+    ph_hurry(engine, rank);
+    context_leave(flag.context, rank);
+    ph_counter_wait(&counter);
+}

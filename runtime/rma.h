@@ -1,0 +1,39 @@
+/* Puts, gets and signals: a copy where the target is mapped, and the engine where it is not. */
+#ifndef RUNTIME_RMA_H
+#define RUNTIME_RMA_H
+
+#include "runtime/runtime.h"
+
+/* Saturates, so that an overflow fails the range check. */
+static inline size_t rma_bytes(size_t count, size_t width)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(count, width, &bytes) ? SIZE_MAX : bytes;
+}
+
+typedef void rma_function(const char *call, shmem_ctx_t, void *dest, const void *source,
+                          size_t bytes, int pe);
+rma_function rma_put, rma_put_nbi, rma_get, rma_get_nbi;
+
+struct signal_update {
+    uint64_t *address;
+    uint64_t value;
+    int op, pe;
+    bool blocking;
+};
+void rma_put_signal(const char *call, shmem_ctx_t, void *dest, const void *source, size_t bytes,
+                    const struct signal_update *);
+
+/* `count` blocks of `block` elements; strides count elements, and may be zero or negative. */
+struct strides {
+    ptrdiff_t dest, source;
+    size_t width, block, count;
+};
+typedef void rma_strided_function(const char *call, shmem_ctx_t, void *dest, const void *source,
+                                  const struct strides *, int pe);
+rma_strided_function rma_put_strided, rma_get_strided;
+
+/* Within this process. */
+void rma_copy_strided(void *dest, const void *source, const struct strides *);
+
+#endif

@@ -1,0 +1,181 @@
+#include "runtime/wait.h"
+
+#include "runtime/exit.h"
+#include "runtime/symmetric.h"
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4 };
+
+enum { RECENT_READS = 16 };
+
+/* A thread's latest reads, by address, and where its last search for any variable ended. */
+static _Thread_local struct history {
+    uint64_t reads[RECENT_READS];
+    const void *searched;
+    size_t next_index;
+    uint64_t searches;
+} history;
+
+bool wait_step(const char *call, struct ph_wait *wait)
+{
+    if (!wait->flushed)
+        context_flush(call, SHMEM_CTX_DEFAULT);
+    ph_wait_step(wait);
+    return !exit_in_progress_here();
+}
+
+/* For a program that does its own waiting, and may have other work: so this never sleeps. */
+static void poll_once(const char *call)
+{
+    context_flush(call, SHMEM_CTX_DEFAULT);
+    ph_flush_all();
+    if (!ph_progress() && ph_core_is_shared())
+        ph_backoff(&(struct ph_backoff){0});
+}
+
+void wait_if_spinning(const char *call, const void *address, uint64_t value)
+{
+    uint64_t *last = &history.reads[(uintptr_t)address / sizeof(uint64_t) % RECENT_READS];
+    uint64_t read = (uintptr_t)address + value * 0x9e3779b97f4a7c15U;
+    if (*last == read)
+        poll_once(call);
+    *last = read;
+}
+
+uint64_t wait_fetch_signal(const char *call, const uint64_t *signal)
+{
+    uint64_t value = __atomic_load_n(signal, __ATOMIC_ACQUIRE);
+    wait_if_spinning(call, signal, value);
+    return value;
+}
+
+/* The outcomes of a comparison that satisfy the condition. */
+static unsigned accepted_outcomes(const struct condition *condition)
+{
+    static const unsigned char outcomes[] = {
+        [SHMEM_CMP_EQ] = EQUAL,   [SHMEM_CMP_NE] = LESS | GREATER,
+        [SHMEM_CMP_GT] = GREATER, [SHMEM_CMP_GE] = GREATER | EQUAL,
+        [SHMEM_CMP_LT] = LESS,    [SHMEM_CMP_LE] = LESS | EQUAL,
+    };
+    runtime_require(condition->call);
+    if (condition->comparison < SHMEM_CMP_EQ || condition->comparison > SHMEM_CMP_LE)
+        ph_fatal(condition->call, "%d is no comparison; pass one of the SHMEM_CMP_ constants",
+                 condition->comparison);
+    return outcomes[condition->comparison];
+}
+
+/* Acquire: what was written before the variable is visible after it. */
+static inline uint64_t load(const void *array, size_t index, unsigned width)
+{
+    if (width == 8)
+        return __atomic_load_n((const uint64_t *)array + index, __ATOMIC_ACQUIRE);
+    if (width == 4)
+        return __atomic_load_n((const uint32_t *)array + index, __ATOMIC_ACQUIRE);
+    return __atomic_load_n((const uint16_t *)array + index, __ATOMIC_ACQUIRE);
+}
+
+static inline bool satisfies(const struct condition *condition, unsigned accepted, size_t index,
+                             uint64_t value)
+{
+    /* With the sign bit flipped, signed numbers compare as unsigned ones do. */
+    uint64_t sign = (uint64_t)condition->is_signed << (8 * condition->width - 1);
+    uint64_t wanted =
+        load(condition->values, condition->value_each ? index : 0, condition->width) ^ sign;
+    value ^= sign;
+    return accepted & (value < wanted ? LESS : value == wanted ? EQUAL : GREATER);
+}
+
+static inline bool holds(const struct condition *condition, unsigned accepted, size_t index)
+{
+    return satisfies(condition, accepted, index,
+                     load(condition->variables, index, condition->width));
+}
+
+static bool included(const struct condition *condition, size_t index)
+{
+    return !condition->excluded || !condition->excluded[index];
+}
+
+/* Passes some time after a look that found nothing. Returns whether to look again. */
+static bool keep_looking(const struct condition *condition, struct ph_wait *wait)
+{
+    if (!wait->flushed) /* Nobody could ever change a variable that is not symmetric. */
+        symmetric_require(condition->call, condition->variables,
+                          condition->count * condition->width);
+    if (condition->blocks)
+        return wait_step(condition->call, wait);
+    poll_once(condition->call);
+    return false;
+}
+
+uint64_t wait_value(const struct condition *condition)
+{
+    unsigned accepted = accepted_outcomes(condition);
+    struct ph_wait wait = {0};
+    uint64_t value;
+    do
+        value = load(condition->variables, 0, condition->width);
+    while (!satisfies(condition, accepted, 0, value) && keep_looking(condition, &wait));
+    return value;
+}
+
+bool wait_all(const struct condition *condition)
+{
+    unsigned accepted = accepted_outcomes(condition);
+    struct ph_wait wait = {0};
+    for (size_t i = 0; i < condition->count; i++) {
+        while (included(condition, i) && !holds(condition, accepted, i)) {
+            if (!keep_looking(condition, &wait))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_empty(const struct condition *condition)
+{
+    for (size_t i = 0; i < condition->count; i++) {
+        if (included(condition, i))
+            return false;
+    }
+    return true;
+}
+
+size_t wait_any(const struct condition *condition)
+{
+    unsigned accepted = accepted_outcomes(condition);
+    if (is_empty(condition))
+        return SIZE_MAX;
+    /* For fairness a search goes on where the last ended; on another array, from anywhere. */
+    struct history *recent = &history;
+    if (recent->searched != condition->variables)
+        recent->next_index = ph_mix(0, recent->searches++);
+    recent->searched = condition->variables;
+    size_t index = recent->next_index % condition->count;
+    struct ph_wait wait = {0};
+    do {
+        for (size_t looked = 0; looked < condition->count; looked++) {
+            if (included(condition, index) && holds(condition, accepted, index)) {
+                recent->next_index = index + 1;
+                return index;
+            }
+            index = index + 1 < condition->count ? index + 1 : 0;
+        }
+    } while (keep_looking(condition, &wait));
+    return SIZE_MAX;
+}
+
+size_t wait_some(size_t *indices, const struct condition *condition)
+{
+    unsigned accepted = accepted_outcomes(condition);
+    if (is_empty(condition))
+        return 0;
+    struct ph_wait wait = {0};
+    size_t found = 0;
+    do {
+        for (size_t i = 0; i < condition->count; i++) {
+            if (included(condition, i) && holds(condition, accepted, i))
+                indices[found++] = i;
+        }
+    } while (!found && keep_looking(condition, &wait));
+    return found;
+}
