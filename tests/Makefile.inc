@@ -20,3 +20,4 @@ EXTRA_DIST += tests/harness.sh
 include tests/unit/Makefile.inc
 include tests/tools/Makefile.inc
 include tests/shmem/Makefile.inc
+include tests/engine/Makefile.inc

@@ -20,6 +20,8 @@ libphoton_la_SOURCES = \
 	transport/base/system.h \
 	transport/base/table.c \
 	transport/base/table.h \
+	transport/base/topology.c \
+	transport/base/topology.h \
 	transport/boot/boot.c \
 	transport/boot/boot.h \
 	transport/boot/gather.c \
@@ -77,10 +79,22 @@ libphoton_la_SOURCES = \
 	transport/pwc/watch.h \
 	transport/queue/completion.c \
 	transport/queue/completion.h
-libphoton_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+libphoton_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
 # Fusing a multiply and an add would make results depend on which vector clone runs.
 libphoton_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS) -fopenmp-simd -ffp-contract=off
 libphoton_la_LDFLAGS = $(LIBRARY_LDFLAGS) -Wl,--version-script=$(srcdir)/transport/libphoton.map
-libphoton_la_LIBADD = $(PMIX_LIBS) -ldl
+libphoton_la_LIBADD = $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
 EXTRA_libphoton_la_DEPENDENCIES = transport/libphoton.map
 EXTRA_DIST += transport/libphoton.map
+
+MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^ph_module_open$$'
+
+if HAVE_FABRIC
+pkglib_LTLIBRARIES += fabric.la
+fabric_la_SOURCES = transport/backend/fabric/choice.c transport/backend/fabric/connected.c \
+	transport/backend/fabric/datagram.c transport/backend/fabric/fabric.c \
+	transport/backend/fabric/fabric.h
+fabric_la_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
+fabric_la_LDFLAGS = $(MODULE_LDFLAGS)
+fabric_la_LIBADD = libphoton.la $(FABRIC_LIBS)
+endif

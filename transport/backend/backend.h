@@ -37,7 +37,7 @@ struct ph_transfer {
     void *scratch[10]; /* the back end's */
 };
 
-/* What a back end reports, during poll only. The engine may post from inside these. */
+/* What a back end reports, during poll, arm and close. The engine may post from inside these. */
 struct ph_backend_events {
     /* The data is 8-byte aligned, and lent for the call. Only a `local` back end knows the rank. */
     void (*received)(struct ph_backend_events *, int rank, const void *data, size_t bytes);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -87,6 +88,16 @@ size_t ph_memory_limit(void)
 size_t ph_cpu_quota(void)
 {
     return tightest("cpu", cpus_in);
+}
+
+void ph_allow_descriptors(size_t count)
+{
+    static size_t needed = 512; /* for the program itself */
+    needed += count;
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = ph_min(ph_max(limit.rlim_cur, needed), limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 size_t ph_page_size(void)

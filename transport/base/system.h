@@ -12,6 +12,9 @@ size_t ph_memory_limit(void);
 /* The tightest cgroup CPU quota, in whole CPUs rounded up; SIZE_MAX if there is none. */
 size_t ph_cpu_quota(void);
 
+/* Raises the soft limit on open files, if need be, to leave room for that many more. */
+void ph_allow_descriptors(size_t count);
+
 size_t ph_page_size(void);
 
 /* Unpredictable, for keys and secrets. */

@@ -34,10 +34,10 @@ static void release(pmix_value_t *value)
     PMIX_VALUE_RELEASE(value);
 }
 
-static bool get_number(pmix_rank_t rank, const char *key, uint32_t *number, struct ph_error *error)
+static bool get_number(const char *key, uint32_t *number, struct ph_error *error)
 {
     pmix_status_t status;
-    pmix_value_t *value = get(rank, key, &status);
+    pmix_value_t *value = get(PMIX_RANK_WILDCARD, key, &status);
     if (!value)
         return ph_fail(error, "the launcher's PMIx server does not give %s: %s", key,
                        PMIx_Error_string(status));
@@ -74,23 +74,38 @@ static void fetch(enum ph_topic topic, int rank, void *data, size_t bytes)
     release(value);
 }
 
+/* Host by host, since Open MPI 4 gives PMIX_NODEID for local ranks only. Returns the PEs placed. */
+static size_t find_hosts(struct ph_layout *layout)
+{
+    char *names = NULL;
+    size_t placed = 0;
+    PMIx_Resolve_nodes(self.nspace, &names);
+    char *rest = names;
+    for (uint64_t host = 0; rest; host++) {
+        pmix_proc_t *peers = NULL;
+        size_t count = 0;
+        PMIx_Resolve_peers(strsep(&rest, ","), self.nspace, &peers, &count);
+        for (size_t i = 0; i < count && peers[i].rank < (pmix_rank_t)layout->size; i++, placed++)
+            layout->hosts[peers[i].rank] = host;
+        free(peers);
+    }
+    free(names);
+    return placed;
+}
+
 static bool read_layout(struct ph_layout *layout, struct ph_error *error)
 {
     uint32_t size = 0;
     uint32_t local_size = 0;
-    if (!get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, &size, error) ||
-        !get_number(PMIX_RANK_WILDCARD, PMIX_LOCAL_SIZE, &local_size, error))
+    if (!get_number(PMIX_JOB_SIZE, &size, error) ||
+        !get_number(PMIX_LOCAL_SIZE, &local_size, error))
         return false;
     *layout = (struct ph_layout){.rank = (int)self.rank, .size = (int)size};
     if (local_size == size)
         return true;
     layout->hosts = ph_alloc_zeroed(size, sizeof *layout->hosts);
-    for (uint32_t rank = 0, host = 0; rank < size; rank++) {
-        if (!get_number(rank, PMIX_NODEID, &host, error))
-            return false;
-        layout->hosts[rank] = host;
-    }
-    return true;
+    return find_hosts(layout) == size ||
+           ph_fail(error, "the launcher's PMIx server does not say which host each PE is on");
 }
 
 /* A launcher's pipe would hold lines back, and lose them if another PE ends the job. */

@@ -97,15 +97,6 @@ static bool same_user(int socket)
            peer.uid == geteuid();
 }
 
-/* The leader holds a socket and a segment for every PE. */
-static void allow_descriptors(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = ph_min(ph_max(limit.rlim_cur, 512 + 2 * ph_job.node_size), limit.rlim_max);
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 uint64_t ph_segment_listen(void)
 {
     uint64_t name = ph_random();
@@ -135,7 +126,8 @@ static void accept_neighbours(void)
 
 void ph_segment_connect(uint64_t name)
 {
-    allow_descriptors();
+    ph_allow_descriptors(2 *
+                         ph_job.node_size); /* The leader has a socket and a segment for each. */
     sockets = ph_alloc_zeroed(ph_job.node_size, sizeof *sockets);
     if (ph_job.node_rank == 0) {
         accept_neighbours();
