@@ -62,9 +62,12 @@ CASE(impossible_requests)
     start();
     char *kept = symmetric_memory(1000);
     fill_pattern(kept, 1000, me);
+    static size_t smallest_heap;
+    smallest_heap = shmemx_heap_size();
+    shmem_size_min_reduce(SHMEM_TEAM_WORLD, &smallest_heap, &smallest_heap, 1);
     size_t physical = sysconf(_SC_PHYS_PAGES) * getpagesize();
     const size_t sizes[] = {(size_t)1 << 50,  SIZE_MAX,     SIZE_MAX - 100,
-                            SIZE_MAX / 2 + 1, 4 * physical, shmemx_heap_size() + 1};
+                            SIZE_MAX / 2 + 1, 4 * physical, smallest_heap + 1};
     for (size_t i = 0; i < LENGTH(sizes); i++) {
         describe("%zu bytes", sizes[i]);
         CHECK(shmem_malloc(sizes[i]) == NULL);
