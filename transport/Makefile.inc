@@ -33,6 +33,8 @@ libphoton_la_SOURCES = \
 	transport/collective/circle.h \
 	transport/collective/collective.c \
 	transport/collective/collective.h \
+	transport/collective/deferred.c \
+	transport/collective/deferred.h \
 	transport/collective/group.c \
 	transport/collective/group.h \
 	transport/collective/mail.c \
@@ -78,7 +80,9 @@ libphoton_la_SOURCES = \
 	transport/pwc/watch.c \
 	transport/pwc/watch.h \
 	transport/queue/completion.c \
-	transport/queue/completion.h
+	transport/queue/completion.h \
+	transport/queue/queue.c \
+	transport/queue/queue.h
 libphoton_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
 # Fusing a multiply and an add would make results depend on which vector clone runs.
 libphoton_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS) -fopenmp-simd -ffp-contract=off

@@ -2,6 +2,7 @@
 
 #include "transport/base/table.h"
 #include "transport/collective/board.h"
+#include "transport/collective/deferred.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ static void free_scratch(struct ph_group *group)
 
 void ph_group_destroy(struct ph_group *group)
 {
+    ph_runner_free(group->runner);
     ph_board_close(&group->board);
     free_scratch(group);
     free(group->local_members);
@@ -144,10 +146,11 @@ void ph_group_mismatch(const struct ph_group *group, int rank, uint32_t signatur
 
 uint64_t ph_group_await(struct ph_group *group, const _Atomic uint64_t *word, uint64_t at_least)
 {
-    (void)group;
+    if (group->runner)
+        ph_runner_await(group->runner, word, at_least);
     uint64_t value;
     for (struct ph_wait wait = {0};
          (value = atomic_load_explicit(word, memory_order_acquire)) < at_least;)
-        ph_wait_step(&wait);
+        ph_deferred_wait_step(&wait);
     return value;
 }

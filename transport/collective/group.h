@@ -40,6 +40,7 @@ struct ph_group {
     struct ph_members members;
     int me;
     bool ready;
+    struct ph_runner *runner; /* of deferred calls, once there has been one */
 
     const char *call;
     uint32_t signature;
