@@ -6,7 +6,7 @@
 
 PHOTON_SHMEM_BEGIN
 
-/* The bytes that this PE's symmetric heap may grow to, and the bytes allocated from it. */
+/* The bytes that each PE's symmetric heap may grow to, and the bytes allocated from it. */
 size_t shmemx_heap_size(void);
 size_t shmemx_heap_used(void);
 

@@ -39,25 +39,28 @@ static size_t available_address_space(size_t wanted)
     return wanted;
 }
 
-/* A memfd of any size maps without complaint, so the limit has to be ours. */
+/* A memfd of any size maps without complaint, so the limit has to be ours. Every allocation is
+ * made on all PEs, and each maps its neighbours' heaps, so the tightest PE sets it for all. */
 static void choose_size(const char *call, size_t floor)
 {
-    limit = ph_memory_limit() / ph_job.host_size;
-    limit_cause = "the host's or cgroup's memory, shared among its PEs";
-    if (floor > limit) {
-        limit = floor;
-        limit_cause = "SHMEM_SYMMETRIC_SIZE";
-    }
-    size_t wanted = ph_min(limit + limit / 4, ALLOCATOR_MAX_REQUEST / ph_job.node_size);
-    size_t size = available_address_space(wanted * ph_job.node_size) / ph_job.node_size;
-    size = ph_round_down(ph_min(size, ph_segment_size_limit()), ph_page_size());
-    window.size = ph_max(size, ph_round_up(ph_max(floor, 1), ph_page_size()));
-    if (window.size < limit) {
-        limit = window.size;
-        limit_cause = "ulimit -v or ulimit -f";
-    }
-    if (floor > ALLOCATOR_MAX_REQUEST)
+    size_t pes = ph_job.node_size;
+    if (floor > ALLOCATOR_MAX_REQUEST / pes)
         ph_fatal(call, "SHMEM_SYMMETRIC_SIZE is more than any address space holds; lower it");
+    floor = ph_round_up(ph_max(floor, 1), ph_page_size());
+    size_t memory = ph_memory_limit() / ph_job.host_size;
+    size_t wanted = ph_max(memory, floor) / 4 * 5;
+    size_t space = ph_min(available_address_space(wanted * pes) / pes, ph_segment_size_limit());
+    uint64_t bounds[] = {~memory, ~space, floor};
+    collective_maxima(call, bounds, sizeof bounds / sizeof *bounds);
+    memory = ph_round_down(~bounds[0], ph_page_size());
+    space = ph_round_down(~bounds[1], ph_page_size());
+    floor = bounds[2];
+
+    window.size = ph_max(space, floor);
+    limit = ph_max(ph_min(memory, space), floor);
+    limit_cause = limit == floor    ? "SHMEM_SYMMETRIC_SIZE"
+                  : limit == memory ? "the host's or cgroup's memory, shared among its PEs"
+                                    : "ulimit -v or ulimit -f";
 }
 
 void heap_open(const char *call, size_t floor)
@@ -141,8 +144,7 @@ static void publish(void)
 
 static bool fits(void)
 {
-    return allocator.used <= ph_round_up(limit, ALLOCATOR_GRANULE) &&
-           allocator_end(&allocator) <= window.size;
+    return allocator.used <= limit && allocator_end(&allocator) <= window.size;
 }
 
 /* The barrier of a heap call. It checks that all PEs pass the same size and `detail`, and returns

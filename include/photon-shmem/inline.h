@@ -97,28 +97,32 @@ PHOTON_SHMEM_INLINE int photon_shmem_copy(shmem_ctx_t __ctx, int __puts, void *_
         (__dest, __source, __count, __pe),                                     \
         if (photon_shmem_copy(__ctx, PUTS, __dest, __source, __count, WIDTH, __pe)) return;)
 
+/* Kinds of scalar access. Programs spin on the last kind. */
+enum { PHOTON_SHMEM_PLAIN, PHOTON_SHMEM_ATOMIC, PHOTON_SHMEM_POLLED };
+
 /* ACCESS works on *__at, the mapped element. */
-#define PHOTON_SHMEM_SCALAR(RESULT, NAME, T, POLLS, PARAMETERS, ARGUMENTS, ACCESS) \
-    PHOTON_SHMEM_BOTH(RESULT, NAME, PARAMETERS, ARGUMENTS, {                       \
-        T *__at = (T *)photon_shmem_locate(__ctx, POLLS, __object, 0, __pe);       \
-        if (__at) {                                                                \
-            ACCESS                                                                 \
-        }                                                                          \
+#define PHOTON_SHMEM_SCALAR(RESULT, NAME, T, KIND, PARAMETERS, ARGUMENTS, ACCESS)                  \
+    PHOTON_SHMEM_BOTH(RESULT, NAME, PARAMETERS, ARGUMENTS, {                                       \
+        T *__at = (T *)photon_shmem_locate(__ctx, KIND == PHOTON_SHMEM_POLLED, __object, 0, __pe); \
+        if (__at && (KIND == PHOTON_SHMEM_PLAIN || (uintptr_t)__at % sizeof(T) == 0)) {            \
+            ACCESS                                                                                 \
+        }                                                                                          \
     })
-#define PHOTON_SHMEM_READ(NAME, T, POLLS, ACCESS) \
-    PHOTON_SHMEM_SCALAR(T, NAME, T, POLLS, (const T *__object, int __pe), (__object, __pe), ACCESS)
-#define PHOTON_SHMEM_UPDATE(RESULT, NAME, T, POLLS, ACCESS)                          \
-    PHOTON_SHMEM_SCALAR(RESULT, NAME, T, POLLS, (T * __object, T __value, int __pe), \
+#define PHOTON_SHMEM_READ(NAME, T, KIND, ACCESS) \
+    PHOTON_SHMEM_SCALAR(T, NAME, T, KIND, (const T *__object, int __pe), (__object, __pe), ACCESS)
+#define PHOTON_SHMEM_UPDATE(RESULT, NAME, T, KIND, ACCESS)                          \
+    PHOTON_SHMEM_SCALAR(RESULT, NAME, T, KIND, (T * __object, T __value, int __pe), \
                         (__object, __value, __pe), ACCESS)
 
-#define PHOTON_SHMEM_INLINE_RMA(NAME, T, A)                                                       \
-    PHOTON_SHMEM_COPY(NAME##put, T, sizeof(T), 1)                                                 \
-    PHOTON_SHMEM_COPY(NAME##get, T, sizeof(T), 0)                                                 \
-    PHOTON_SHMEM_COPY(NAME##put_nbi, T, sizeof(T), 1)                                             \
-    PHOTON_SHMEM_COPY(NAME##get_nbi, T, sizeof(T), 0)                                             \
-    PHOTON_SHMEM_UPDATE(void, NAME##p, T, 0, *(volatile T *)__at = __value; PHOTON_SHMEM_CLOBBER; \
-                        return;)                                                                  \
-    PHOTON_SHMEM_READ(NAME##g, T, 0, PHOTON_SHMEM_CLOBBER; return *(volatile T *)__at;)
+#define PHOTON_SHMEM_INLINE_RMA(NAME, T, A)                                                  \
+    PHOTON_SHMEM_COPY(NAME##put, T, sizeof(T), 1)                                            \
+    PHOTON_SHMEM_COPY(NAME##get, T, sizeof(T), 0)                                            \
+    PHOTON_SHMEM_COPY(NAME##put_nbi, T, sizeof(T), 1)                                        \
+    PHOTON_SHMEM_COPY(NAME##get_nbi, T, sizeof(T), 0)                                        \
+    PHOTON_SHMEM_UPDATE(void, NAME##p, T, PHOTON_SHMEM_PLAIN, *(volatile T *)__at = __value; \
+                        PHOTON_SHMEM_CLOBBER; return;)                                       \
+    PHOTON_SHMEM_READ(NAME##g, T, PHOTON_SHMEM_PLAIN, PHOTON_SHMEM_CLOBBER;                  \
+                      return *(volatile T *)__at;)
 
 /* The target may be this PE, whose plain accesses to the same object must stay in order. */
 #define PHOTON_SHMEM_CLOBBER __asm__ __volatile__("" : : : "memory")
@@ -129,30 +133,34 @@ PHOTON_SHMEM_INLINE int photon_shmem_copy(shmem_ctx_t __ctx, int __puts, void *_
     PHOTON_SHMEM_COPY(put##BITS##_nbi, void, BYTES, 1) \
     PHOTON_SHMEM_COPY(get##BITS##_nbi, void, BYTES, 0)
 
-#define PHOTON_SHMEM_INLINE_EXTENDED_AMO(NAME, T, A)                                             \
-    PHOTON_SHMEM_READ(NAME##atomic_fetch, T, 1, T __old;                                         \
-                      __atomic_load(__at, &__old, __ATOMIC_ACQUIRE); return __old;)              \
-    PHOTON_SHMEM_UPDATE(                                                                         \
-        void, NAME##atomic_set, T, 0, __atomic_store(__at, &__value, __ATOMIC_RELEASE); return;) \
-    PHOTON_SHMEM_UPDATE(T, NAME##atomic_swap, T, 1, T __old;                                     \
-                        __atomic_exchange(__at, &__value, &__old, __ATOMIC_ACQ_REL);             \
+#define PHOTON_SHMEM_INLINE_EXTENDED_AMO(NAME, T, A)                                 \
+    PHOTON_SHMEM_READ(NAME##atomic_fetch, T, PHOTON_SHMEM_POLLED, T __old;           \
+                      __atomic_load(__at, &__old, __ATOMIC_ACQUIRE); return __old;)  \
+    PHOTON_SHMEM_UPDATE(void, NAME##atomic_set, T, PHOTON_SHMEM_ATOMIC,              \
+                        __atomic_store(__at, &__value, __ATOMIC_RELEASE);            \
+                        return;)                                                     \
+    PHOTON_SHMEM_UPDATE(T, NAME##atomic_swap, T, PHOTON_SHMEM_POLLED, T __old;       \
+                        __atomic_exchange(__at, &__value, &__old, __ATOMIC_ACQ_REL); \
                         return __old;)
 
-#define PHOTON_SHMEM_MODIFY(PLAIN, FETCHING, T, BUILTIN)                                      \
-    PHOTON_SHMEM_UPDATE(void, PLAIN, T, 0, BUILTIN(__at, __value, __ATOMIC_RELAXED); return;) \
-    PHOTON_SHMEM_UPDATE(T, FETCHING, T, 0, return BUILTIN(__at, __value, __ATOMIC_ACQ_REL);)
+#define PHOTON_SHMEM_MODIFY(PLAIN, FETCHING, T, BUILTIN)                                        \
+    PHOTON_SHMEM_UPDATE(                                                                        \
+        void, PLAIN, T, PHOTON_SHMEM_ATOMIC, BUILTIN(__at, __value, __ATOMIC_RELAXED); return;) \
+    PHOTON_SHMEM_UPDATE(T, FETCHING, T, PHOTON_SHMEM_ATOMIC,                                    \
+                        return BUILTIN(__at, __value, __ATOMIC_ACQ_REL);)
 
 #define PHOTON_SHMEM_INLINE_AMO(NAME, T, A)                                                       \
     PHOTON_SHMEM_MODIFY(NAME##atomic_add, NAME##atomic_fetch_add, T, __atomic_fetch_add)          \
     PHOTON_SHMEM_MODIFY(NAME##atomic_and, NAME##atomic_fetch_and, T, __atomic_fetch_and)          \
     PHOTON_SHMEM_MODIFY(NAME##atomic_or, NAME##atomic_fetch_or, T, __atomic_fetch_or)             \
     PHOTON_SHMEM_MODIFY(NAME##atomic_xor, NAME##atomic_fetch_xor, T, __atomic_fetch_xor)          \
-    PHOTON_SHMEM_SCALAR(void, NAME##atomic_inc, T, 0, (T * __object, int __pe), (__object, __pe), \
-                        __atomic_fetch_add(__at, 1, __ATOMIC_RELAXED);                            \
+    PHOTON_SHMEM_SCALAR(void, NAME##atomic_inc, T, PHOTON_SHMEM_ATOMIC, (T * __object, int __pe), \
+                        (__object, __pe), __atomic_fetch_add(__at, 1, __ATOMIC_RELAXED);          \
                         return;)                                                                  \
-    PHOTON_SHMEM_SCALAR(T, NAME##atomic_fetch_inc, T, 0, (T * __object, int __pe),                \
-                        (__object, __pe), return __atomic_fetch_add(__at, 1, __ATOMIC_ACQ_REL);)  \
-    PHOTON_SHMEM_SCALAR(T, NAME##atomic_compare_swap, T, 1,                                       \
+    PHOTON_SHMEM_SCALAR(T, NAME##atomic_fetch_inc, T, PHOTON_SHMEM_ATOMIC,                        \
+                        (T * __object, int __pe), (__object, __pe),                               \
+                        return __atomic_fetch_add(__at, 1, __ATOMIC_ACQ_REL);)                    \
+    PHOTON_SHMEM_SCALAR(T, NAME##atomic_compare_swap, T, PHOTON_SHMEM_POLLED,                     \
                         (T * __object, T __cond, T __value, int __pe),                            \
                         (__object, __cond, __value, __pe),                                        \
                         return __sync_val_compare_and_swap(__at, __cond, __value);)

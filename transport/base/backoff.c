@@ -14,6 +14,12 @@ static const uint64_t spin_time = 30 * PH_MICROSECOND;
 /* A yield that takes this long let another thread run. */
 static const uint64_t switch_time = 2 * PH_MICROSECOND;
 
+/* One that takes this long handed a whole time slice to a thread that never gives way. Sleeping
+ * gets the core back sooner then, and is preferred for a while. */
+static const uint64_t slice_time = PH_MILLISECOND;
+static const uint64_t distrust_time = 50 * PH_MILLISECOND;
+static _Atomic uint64_t distrust_yields_until;
+
 static _Atomic enum ph_crowding crowding;
 
 /* Counting cores cannot see other jobs, containers or the program's own threads; this can. */
@@ -48,6 +54,20 @@ bool ph_core_is_shared(void)
            atomic_load_explicit(&yield_switched, memory_order_relaxed);
 }
 
+static void yield_and_learn(uint64_t now, bool was_shared)
+{
+    sched_yield();
+    if (crowding == PH_CROWDED)
+        return;
+    uint64_t away = ph_now() - now;
+    if (away > slice_time)
+        atomic_store_explicit(&distrust_yields_until, now + away + distrust_time,
+                              memory_order_relaxed);
+    bool switched = away > switch_time && away <= slice_time;
+    if (switched != was_shared)
+        atomic_store_explicit(&yield_switched, switched, memory_order_relaxed);
+}
+
 void ph_backoff(struct ph_backoff *backoff)
 {
     bool shared = ph_core_is_shared();
@@ -63,15 +83,9 @@ void ph_backoff(struct ph_backoff *backoff)
     if (!shared && waited < spin_time)
         return;
 
-    if (waited > (crowding == PH_RATIONED ? spin_time : 10 * PH_MILLISECOND)) {
-        /* Oversleeping then adds under 2% to the wait. */
-        ph_sleep(ph_min(waited / 64, 2 * PH_MILLISECOND));
-        return;
-    }
-    sched_yield();
-    if (crowding != PH_CROWDED) {
-        bool switched = ph_now() - now > switch_time;
-        if (switched != shared)
-            atomic_store_explicit(&yield_switched, switched, memory_order_relaxed);
-    }
+    if (waited > (crowding == PH_RATIONED ? spin_time : 10 * PH_MILLISECOND) ||
+        (!shared && now < atomic_load_explicit(&distrust_yields_until, memory_order_relaxed)))
+        ph_sleep(ph_min(waited / 64, 2 * PH_MILLISECOND)); /* adds under 2% to a long wait */
+    else
+        yield_and_learn(now, shared);
 }

@@ -34,7 +34,8 @@ static void measure(const char *const *names, size_t count, int *nearnesses)
     /* This plugin probes X displays. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "gl");
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
-    if (hwloc_topology_load(topology) == 0 && hwloc_get_cpubind(topology, cpus, 0) == 0) {
+    if (hwloc_topology_load(topology) == 0 &&
+        hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD) == 0) {
         for (size_t i = 0; i < count; i++)
             nearnesses[i] = nearness(topology, cpus, names[i]);
     }
