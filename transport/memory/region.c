@@ -26,7 +26,7 @@ static struct ph_region *slots;
 static pthread_once_t slots_made = PTHREAD_ONCE_INIT;
 static size_t slots_used = PH_WINDOW_END;
 static size_t first_free; /* free slots are chained through their size; 0 ends the chain */
-static struct ph_table granules;
+static struct ph_table granules, abandoned_keys;
 static size_t class_counts[64];
 static uint64_t classes_in_use;
 static uint64_t key_seed, keys_made;
@@ -78,17 +78,21 @@ static void fill(struct ph_region *region, uint64_t key, void *base, size_t size
 
 static struct ph_region *search(const void *base, size_t size)
 {
+    struct ph_region *window = NULL;
     uint64_t classes = classes_in_use >> class_of(size) << class_of(size);
     for (; classes; classes &= classes - 1) {
         uint64_t granule = granule_of((uintptr_t)base, __builtin_ctzll(classes));
         for (struct ph_entry *entry = ph_table_find(&granules, granule); entry;
              entry = ph_table_next(entry)) {
             struct ph_region *region = ph_container_of(entry, struct filing, entry)->region;
-            if (ph_within((uintptr_t)base - (uintptr_t)region->base, size, region->size))
+            if (!ph_within((uintptr_t)base - (uintptr_t)region->base, size, region->size))
+                continue;
+            if (region >= slots + PH_WINDOW_END)
                 return region;
+            window = region;
         }
     }
-    return NULL;
+    return window;
 }
 
 void ph_window_open(enum ph_window window, void *base, size_t size, char *const *mappings)
@@ -116,11 +120,13 @@ static size_t take_slot(void)
     return slot;
 }
 
-struct ph_region *ph_region_add(void *base, size_t size)
+static struct ph_region *add(void *base, size_t size, bool shun_globals)
 {
     ph_region_slots();
     ph_lock(&lock);
     struct ph_region *region = search(base, size);
+    if (shun_globals && region == &slots[PH_WINDOW_GLOBALS])
+        region = NULL;
     size_t slot;
     if (!region && (slot = take_slot())) {
         region = &slots[slot];
@@ -130,6 +136,16 @@ struct ph_region *ph_region_add(void *base, size_t size)
     }
     ph_unlock(&lock);
     return region;
+}
+
+struct ph_region *ph_region_add(void *base, size_t size)
+{
+    return add(base, size, false);
+}
+
+struct ph_region *ph_region_keep(void *base, size_t size)
+{
+    return add(base, size, true);
 }
 
 struct ph_region *ph_region_find(const void *base, size_t size)
@@ -167,6 +183,21 @@ void ph_region_free(struct ph_region *region)
     region->size = first_free;
     first_free = slot;
     ph_unlock(&lock);
+}
+
+void ph_region_note_abandoned(uint64_t key)
+{
+    ph_lock(&lock);
+    ph_table_add(&abandoned_keys, ph_alloc(sizeof(struct ph_entry)), key);
+    ph_unlock(&lock);
+}
+
+bool ph_region_was_abandoned(uint64_t key)
+{
+    ph_lock(&lock);
+    bool found = ph_table_find(&abandoned_keys, key);
+    ph_unlock(&lock);
+    return found;
 }
 
 const uint64_t *ph_region_key_pair(const struct ph_region *region)

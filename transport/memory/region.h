@@ -32,13 +32,22 @@ char *ph_window_mapping(uint64_t key, int node_index);
 /* Registers the range, or adds a reference to a region that contains it. NULL past the limit. */
 struct ph_region *ph_region_add(void *base, size_t size);
 
-/* A region that contains the range, or NULL. Takes the same time however many there are. */
+/* The same, for a program's own registration. That never rests on the globals' window, which may
+ * close while the variables live on. */
+struct ph_region *ph_region_keep(void *base, size_t size);
+
+/* A region that contains the range, or NULL; a window only if no other does. Takes the same time
+ * however many there are. */
 struct ph_region *ph_region_find(const void *base, size_t size);
 
 /* Drops a reference. After the last, returns the key, which is now dead; the caller waits for
  * operations that have already resolved it, then calls ph_region_free. Otherwise returns 0. */
 uint64_t ph_region_drop(struct ph_region *);
 void ph_region_free(struct ph_region *);
+
+/* Remembers a dead key whose owner left without asking its peers to stop. */
+void ph_region_note_abandoned(uint64_t key);
+bool ph_region_was_abandoned(uint64_t key);
 
 /* For APIs that describe memory by its owner's pointers: the key, then what to subtract from a
  * pointer to get the address that peers use. They stay put while the region lives. */

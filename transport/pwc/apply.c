@@ -71,12 +71,17 @@ static char *resolve(const struct pass *pass, const struct ph_record *record)
     return memory;
 }
 
+static bool is_abandoned(const struct ph_record *record)
+{
+    return ph_region_was_abandoned(((const struct ph_access_record *)record)->key);
+}
+
 static bool apply_put(struct pass *pass, const struct ph_record *record)
 {
     char *memory = resolve(pass, record);
     if (memory)
         ph_copy(memory, (const struct ph_access_record *)record + 1, record->size);
-    return memory;
+    return memory || is_abandoned(record);
 }
 
 static bool apply_get(struct pass *pass, const struct ph_record *record)
@@ -112,11 +117,13 @@ static bool apply_key(struct pass *pass, const struct ph_record *record)
     const struct ph_access_record *access = (const struct ph_access_record *)record;
     if (!record->size)
         return malformed(pass, record);
-    if (!resolve(pass, record))
+    struct ph_grant grant = {.start = access->address, .size = record->size};
+    if (resolve(pass, record))
+        grant = ph_grant_issue(pass->peer->port, &pass->regions[ph_region_slot(access->key)],
+                               access->key, access->address);
+    else if (!is_abandoned(record))
         return false;
-    *(struct ph_grant *)answer(pass, record, sizeof(struct ph_grant)) =
-        ph_grant_issue(pass->peer->port, &pass->regions[ph_region_slot(access->key)], access->key,
-                       access->address);
+    *(struct ph_grant *)answer(pass, record, sizeof grant) = grant;
     return true;
 }
 

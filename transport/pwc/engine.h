@@ -60,6 +60,9 @@ void ph_listen(enum ph_service, ph_receiver *);
  * the memory. */
 void ph_unregister(struct ph_region *);
 
+/* The same, for an API that stops without synchronizing: a late put is dropped, and no fault. */
+void ph_abandon(struct ph_region *);
+
 /* Gives whole pages of a window back to the kernel, so that they read as zeros. Returns false if
  * some could not be, because the network has pinned them. */
 bool ph_window_discard(enum ph_window, size_t offset, size_t bytes);

@@ -82,6 +82,12 @@ void ph_unregister(struct ph_region *region)
     ph_region_free(region);
 }
 
+void ph_abandon(struct ph_region *region)
+{
+    ph_region_note_abandoned(region->key);
+    ph_unregister(region);
+}
+
 bool ph_window_discard(enum ph_window window, size_t offset, size_t bytes)
 {
     struct ph_port *network = &ph_ports[PH_NETWORK_PORT];
