@@ -32,8 +32,7 @@ static void module_path(const char *name, char path[PATH_MAX])
              slash ? (int)(slash + 1 - library.dli_fname) : 0, library.dli_fname, name);
 }
 
-struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at_unload)(void),
-                                   struct ph_error *error)
+static void *load_module(const struct ph_settings *settings, struct ph_error *error)
 {
     const char *choice = settings->backend;
     char path[PATH_MAX];
@@ -52,14 +51,30 @@ struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at
     setenv("IPATH_NO_BACKTRACE", "1", 0);
     setenv("HFI_NO_BACKTRACE", "1", 0);
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    ph_module_open_function *open_module = module ? dlsym(module, "ph_module_open") : NULL;
-    if (!open_module) {
+    if (!module || !dlsym(module, "ph_module_open")) {
         ph_fail(error,
                 "this job needs a network, but the back end for PHOTON_BACKEND=%s does not "
                 "load: %s; install its library and build Photon SHMEM again",
                 choice, dlerror());
         return NULL;
     }
+    return module;
+}
+
+bool ph_backend_check(const struct ph_settings *settings, struct ph_error *error)
+{
+    void *module = load_module(settings, error);
+    ph_module_check_function *check = module ? dlsym(module, "ph_module_check") : NULL;
+    return module && (!check || check(settings, error));
+}
+
+struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at_unload)(void),
+                                   struct ph_error *error)
+{
+    void *module = load_module(settings, error);
+    if (!module)
+        return NULL;
+    ph_module_open_function *open_module = dlsym(module, "ph_module_open");
     unload_hook = at_unload;
     return open_module(settings, error);
 }

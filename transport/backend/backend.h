@@ -96,6 +96,14 @@ enum { PH_HEADER_ROOM = 512 };
 typedef struct ph_backend *ph_module_open_function(const struct ph_settings *, struct ph_error *);
 ph_module_open_function ph_module_open;
 
+/* It may export this too: whether this host has what the settings ask for. Local, and opens
+ * nothing. */
+typedef bool ph_module_check_function(const struct ph_settings *, struct ph_error *);
+ph_module_check_function ph_module_check;
+
+/* Loads the module that the settings ask for, and runs its check. Works before the job is known. */
+bool ph_backend_check(const struct ph_settings *, struct ph_error *);
+
 /* Loads and opens the module that the settings ask for. `at_unload` runs as the process exits,
  * before the libraries that the module depends on shut down. */
 struct ph_backend *ph_backend_load(const struct ph_settings *, void (*at_unload)(void),

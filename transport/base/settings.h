@@ -16,6 +16,8 @@ struct ph_settings {
 #define SETTING(field, kind, names, fallback, help) ph_setting_##kind field;
 #include "transport/base/settings.def"
 #undef SETTING
+    /* No variable sets these: the source address that a program wants from libfabric. */
+    ph_setting_text fabric_node, fabric_service;
 };
 
 /* Fails on a value that makes no sense; every other setting is still filled in. */

@@ -134,6 +134,9 @@ static bool is_allowed(const struct candidate *candidate, const struct ph_settin
     if (*settings->interface)
         return strcasecmp(candidate->interface, settings->interface) == 0 ||
                strcasecmp(candidate->info->domain_attr->name, settings->interface) == 0;
+    if (*settings->fabric_node ||
+        !ph_job.size) /* The address is chosen, or nothing is known yet. */
+        return true;
     bool has_loopback = uses_ip(&candidate->offer) && strncmp(provider, "verbs", 5) != 0;
     return candidate->loopback == one_host || (one_host && *settings->provider && !has_loopback);
 }
@@ -151,7 +154,7 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : memcmp(&a->offer, &b->offer, sizeof a->offer);
 }
 
-static struct fi_info *ask_libfabric(void)
+static struct fi_info *ask_libfabric(const struct ph_settings *settings)
 {
     struct fi_info *hints = fi_allocinfo();
     struct fi_info *found = NULL;
@@ -164,7 +167,9 @@ static struct fi_info *ask_libfabric(void)
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->domain_attr->mr_mode =
         FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
-    fi_getinfo(FI_VERSION(1, 17), NULL, NULL, 0, hints, &found);
+    const char *node = *settings->fabric_node ? settings->fabric_node : NULL;
+    const char *service = *settings->fabric_service ? settings->fabric_service : NULL;
+    fi_getinfo(FI_VERSION(1, 17), node, service, node || service ? FI_SOURCE : 0, hints, &found);
     fi_freeinfo(hints);
     return found;
 }
@@ -331,9 +336,21 @@ static const struct candidate *agree_across_hosts(const struct candidate *list, 
     return choice ? choice : nearest(list, count, agreed, same_provider);
 }
 
+bool ph_module_check(const struct ph_settings *settings, struct ph_error *error)
+{
+    struct fi_info *all = ask_libfabric(settings);
+    struct candidate *list = NULL;
+    int count = list_candidates(all, settings, &list);
+    if (!count)
+        explain_absence(all, settings, error);
+    free(list);
+    fi_freeinfo(all);
+    return count > 0;
+}
+
 struct fi_info *fabric_choose(const struct ph_settings *settings, struct ph_error *error)
 {
-    struct fi_info *all = ask_libfabric();
+    struct fi_info *all = ask_libfabric(settings);
     struct candidate *list = NULL;
     int count = list_candidates(all, settings, &list);
     const struct candidate *choice = NULL;
