@@ -24,6 +24,7 @@ INSTALL_EXEC_HOOKS =
 UNINSTALL_HOOKS =
 
 include transport/Makefile.inc
+include transport/api/photon/Makefile.inc
 include runtime/Makefile.inc
 include tools/Makefile.inc
 include tests/Makefile.inc

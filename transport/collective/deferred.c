@@ -256,7 +256,7 @@ void ph_call_in_turn(struct ph_group *group, struct ph_deferred *call)
         ph_deferred_wait_step(&wait);
 }
 
-static bool has_calls(const struct ph_group *group)
+bool ph_deferred_has_calls(const struct ph_group *group)
 {
     ph_lock(&lock);
     bool found = group->runner && (group->runner->busy || group->runner->claimed);
@@ -266,6 +266,6 @@ static bool has_calls(const struct ph_group *group)
 
 void ph_deferred_finish(struct ph_group *group)
 {
-    for (struct ph_wait wait = {0}; has_calls(group);)
+    for (struct ph_wait wait = {0}; ph_deferred_has_calls(group);)
         ph_deferred_wait_step(&wait);
 }

@@ -1,0 +1,210 @@
+/* Put and get with completion. */
+#include "transport/api/photon/completion.h"
+
+#include "transport/api/photon/events.h"
+#include "transport/api/photon/transfer.h"
+#include "transport/api/photon/wire.h"
+
+struct operation {
+    const char *call;
+    enum direction direction;
+    int rank;
+    uint64_t size;
+    const struct photon_buffer_t *lbuf, *rbuf;
+    photon_cid local, remote;
+    int flags;
+    pwc_cid_type class;
+    pwc_command command;
+};
+
+/* A local event whose transfer is still under way. */
+struct pending {
+    struct ph_completion completion;
+    bool wanted;
+    struct event event;
+};
+
+/* Under the context's lock. The engine says only afterwards whether it has kept a completion. */
+static struct pending *spare;
+
+static void transferred(struct ph_completion *completion)
+{
+    struct pending *pending = (struct pending *)completion;
+    if (pending->wanted)
+        events_add_local(&pending->event);
+    else
+        api_count_requests(pending->event.rank, -1);
+    free(pending);
+}
+
+static inline int check_local(const char *call, const struct photon_buffer_t *buffer, uint64_t size,
+                              bool packed)
+{
+    if (ph_unlikely(!buffer || !buffer->addr))
+        return REFUSE(call, "the local buffer is NULL; pass one, or a size of 0");
+    return packed ? PHOTON_OK : buffers_check_local(call, buffer, size);
+}
+
+int completion_check_source(const char *call, const struct photon_buffer_t *buffer, uint64_t size)
+{
+    return check_local(call, buffer, size, size <= api.packing_limit);
+}
+
+static void send_id_with_payload(int rank, struct wire_header *header, const void *id,
+                                 const void *payload, size_t bytes)
+{
+    size_t start = ph_round_up(header->id_bytes, 8);
+    char *body = ph_alloc_zeroed(1, start + bytes);
+    memcpy(body, id, header->id_bytes);
+    memcpy(body + start, payload, bytes);
+    wire_send(rank, header, sizeof *header, body, start + bytes);
+    free(body);
+}
+
+static inline void send_id(const struct operation *op, bool with_payload)
+{
+    uint64_t number = op->remote.u64;
+    const void *id = op->remote.size ? op->remote.data : &number;
+    struct wire_header header = {.kind = WIRE_ID,
+                                 .class = op->class,
+                                 .command = op->command,
+                                 .id_bytes = op->remote.size ? op->remote.size : sizeof number};
+    if (with_payload)
+        send_id_with_payload(op->rank, &header, id, (void *)op->lbuf->addr, op->size);
+    else
+        wire_send(op->rank, &header, sizeof header, id, header.id_bytes);
+}
+
+/* Returns whether anyone is to hear of the event, which then counts as a request. */
+static inline bool make_local_event(const struct operation *op, struct event *event)
+{
+    bool silent = op->flags & PHOTON_REQ_PWC_NO_LCE;
+    *event = (struct event){.rank = op->rank,
+                            .class = op->class,
+                            .command = op->command,
+                            .local = true,
+                            .silent = silent};
+    if (silent && !atomic_load_explicit(&class_handlers[op->class], memory_order_relaxed))
+        return false;
+    event_set_id(event, op->local);
+    api_count_requests(op->rank, 1);
+    return true;
+}
+
+/* Returns whether the transfer is locally complete; if not, the event has gone with it. */
+static inline bool move(const struct operation *op, const struct place *place,
+                        const struct event *event, bool wanted)
+{
+    if (ph_unlikely(!spare))
+        spare = ph_alloc(sizeof *spare);
+    *spare = (struct pending){{transferred}, wanted, *event};
+    if (transfer_start(op->direction, (void *)op->lbuf->addr, place, op->size, &spare->completion))
+        return true;
+    spare = NULL;
+    if (!wanted)
+        api_count_requests(op->rank, 1);
+    return false;
+}
+
+static inline int check(const struct operation *op, bool packed, bool lent, struct place *place)
+{
+    int status = api_check_target(op->call, op->rank);
+    if (!status && !(op->flags & PHOTON_REQ_PWC_NO_LCE && !class_handlers[op->class]))
+        status = events_check_id(op->call, "local", op->local);
+    if (!status && !(op->flags & PHOTON_REQ_PWC_NO_RCE))
+        status = events_check_id(op->call, "remote", op->remote);
+    if (!status && op->size)
+        status = check_local(op->call, op->lbuf, op->size, packed);
+    if (!status && op->size && !lent)
+        status = buffers_locate(op->call, op->rank, op->rbuf, op->size, place);
+    return status;
+}
+
+__attribute__((always_inline)) static inline int post(const struct operation *op)
+{
+    bool notifies = !(op->flags & PHOTON_REQ_PWC_NO_RCE);
+    bool packed = op->direction == PUT && op->size <= api.packing_limit;
+    bool lent = packed && notifies && op->size && op->class == PWC_CTYPE_COLL;
+    struct place place = {0};
+    int status = check(op, packed, lent, &place);
+    if (status || (!op->size && !notifies))
+        return status;
+    notifies &= op->class != PWC_CTYPE_INTERNAL;
+
+    struct event event;
+    bool wanted = make_local_event(op, &event);
+    bool complete = true;
+    bool travels = op->size && !lent && !place.mapped;
+    if (place.mapped)
+        transfer_directly(op->direction, (void *)op->lbuf->addr, &place, op->size);
+    if (travels || notifies) {
+        ph_enter(api.context);
+        if (travels)
+            complete = move(op, &place, &event, wanted);
+        if (notifies && (api.strict || !complete))
+            ph_order(api.context, op->rank);
+        if (notifies)
+            send_id(op, lent);
+        wire_leave(op->rank);
+    }
+    if (complete && wanted)
+        events_add_local(&event);
+    return PHOTON_OK;
+}
+
+int photon_put_with_completion(int proc, uint64_t size, photonBuffer lbuf, photonBuffer rbuf,
+                               photon_cid local, photon_cid remote, int flags)
+{
+    return post(&(struct operation){__func__, PUT, proc, size, lbuf, rbuf, local, remote, flags,
+                                    PWC_CTYPE_USER, PWC_COMMAND_NULL});
+}
+
+int photon_get_with_completion(int proc, uint64_t size, photonBuffer lbuf, photonBuffer rbuf,
+                               photon_cid local, photon_cid remote, int flags)
+{
+    return post(&(struct operation){__func__, GET, proc, size, lbuf, rbuf, local, remote, flags,
+                                    PWC_CTYPE_USER, PWC_COMMAND_NULL});
+}
+
+static int post_in_class(const struct operation *op)
+{
+    if (!api_running())
+        return api_refuse_early(op->call);
+    if (op->class == PWC_CTYPE_NULL || (unsigned)op->class >= PWC_CTYPE_MAX)
+        return REFUSE(op->call, "class %d cannot be sent; pass PWC_CTYPE_USER, _INTERNAL or _COLL",
+                      op->class);
+    if ((unsigned)op->command > UINT8_MAX)
+        return REFUSE(op->call, "%d is no command; pass one from 0 to 255", op->command);
+    return post(op);
+}
+
+int _photon_put_with_completion(int proc, uint64_t size, photonBuffer lbuf, photonBuffer rbuf,
+                                photon_cid local, photon_cid remote, int flags, pwc_cid_type type,
+                                pwc_command cmd)
+{
+    return post_in_class(&(struct operation){__func__, PUT, proc, size, lbuf, rbuf, local, remote,
+                                             flags, type, cmd});
+}
+
+int _photon_get_with_completion(int proc, uint64_t size, photonBuffer lbuf, photonBuffer rbuf,
+                                photon_cid local, photon_cid remote, int flags, pwc_cid_type type,
+                                pwc_command cmd)
+{
+    return post_in_class(&(struct operation){__func__, GET, proc, size, lbuf, rbuf, local, remote,
+                                             flags, type, cmd});
+}
+
+void completion_follow(int rank, uint64_t local, uint64_t remote, int flags)
+{
+    struct operation op = {.rank = rank,
+                           .local.u64 = local,
+                           .remote.u64 = remote,
+                           .flags = flags,
+                           .class = PWC_CTYPE_USER};
+    if (!(flags & PHOTON_REQ_PWC_NO_RCE))
+        send_id(&op, false);
+    wire_leave(rank);
+    struct event event;
+    if (make_local_event(&op, &event))
+        events_add_local(&event);
+}

@@ -1,0 +1,206 @@
+#include "transport/api/photon/config.h"
+
+#include "transport/api/photon/state.h"
+#include "transport/backend/backend.h"
+
+#include <arpa/inet.h>
+#include <glob.h>
+#include <limits.h>
+#include <net/if.h>
+#include <string.h>
+#include <strings.h>
+
+enum { SMALLEST_ID_LIMIT = 8, USUAL_PACKING_LIMIT = 128, USUAL_REQUEST_LIMIT = 1 << 20 };
+
+int _photon_spsize = USUAL_PACKING_LIMIT;
+int _photon_idsize = SMALLEST_ID_LIMIT;
+
+static bool is_given(const char *text)
+{
+    return text && *text;
+}
+
+bool config_check(const struct photon_config_t *config, photon_addr *group_prefix,
+                  struct ph_error *error)
+{
+    int exchange = config->meta_exch;
+    if (exchange < 0 || exchange > PHOTON_EXCH_EXTERNAL || exchange & (exchange - 1))
+        return ph_fail(error, "meta_exch is %d; set it to a PHOTON_EXCH_ constant", exchange);
+    if (exchange == PHOTON_EXCH_EXTERNAL && (!config->exch.allgather || !config->exch.barrier))
+        return ph_fail(error,
+                       "PHOTON_EXCH_EXTERNAL needs exch.allgather and exch.barrier; set both");
+    if (config->nproc > 0 && (config->address < 0 || config->address >= config->nproc))
+        return ph_fail(error, "address is %d and nproc %d; set address to this process's rank",
+                       config->address, config->nproc);
+    if ((unsigned)config->backend >= PHOTON_BACKEND_MAX)
+        return ph_fail(error, "backend is %d; set it to a PHOTON_BACKEND_ constant",
+                       config->backend);
+    if ((unsigned)config->attr.comp_order > PHOTON_ORDER_STRICT)
+        return ph_fail(error, "attr.comp_order is %d; set it to a PHOTON_ORDER_ constant",
+                       config->attr.comp_order);
+    if (config->forwarder.use_forwarder > 0)
+        return ph_fail(error,
+                       "this release has no I/O forwarder; set forwarder.use_forwarder to 0");
+    const char *prefix = "ff0e::ffff:0:0";
+    if (config->ibv.use_ud > 0 && is_given(config->ibv.ud_gid_prefix))
+        prefix = config->ibv.ud_gid_prefix;
+    if (inet_pton(AF_INET6, prefix, group_prefix->raw) != 1)
+        return ph_fail(error, "ibv.ud_gid_prefix is '%s'; write it as an IPv6 address", prefix);
+    return true;
+}
+
+void config_apply(const struct photon_config_t *config)
+{
+    int ids = config->cap.max_cid_size;
+    int packing = config->cap.small_pwc_size;
+    int requests = config->cap.max_rd;
+    api.id_limit = _photon_idsize = ids > SMALLEST_ID_LIMIT ? ids : SMALLEST_ID_LIMIT;
+    api.packing_limit = packing < 0 ? USUAL_PACKING_LIMIT : packing;
+    _photon_spsize = (int)ph_max(api.packing_limit, USUAL_PACKING_LIMIT);
+    api.request_limit = requests < 0 ? USUAL_REQUEST_LIMIT : requests ? requests : INT_MAX;
+    api.strict = config->attr.comp_order != PHOTON_ORDER_NONE;
+}
+
+const char *config_interface(const struct photon_config_t *config)
+{
+    const char *names[] = {config->fi.eth_dev, config->ibv.eth_dev};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (is_given(names[i]) && if_nametoindex(names[i]))
+            return names[i];
+    }
+    return NULL;
+}
+
+static void set(ph_setting_text setting, const char *text)
+{
+    snprintf(setting, sizeof(ph_setting_text), "%s", text ? text : "");
+}
+
+/* `device` and `port` are patterns. */
+static bool has_active_port(const char *device, const char *port)
+{
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "/sys/class/infiniband/%s/ports/%s/state", device, port);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    bool active = false;
+    for (size_t i = 0; i < found.gl_pathc && !active; i++) {
+        FILE *in = fopen(found.gl_pathv[i], "re");
+        active = in && fgetc(in) == '4';
+        if (in)
+            fclose(in);
+    }
+    globfree(&found);
+    return active;
+}
+
+/* The filter is `name[:port]`, joined by `+`. Leaves the first active match in `device`. */
+static bool match_device(const char *filter, ph_setting_text device)
+{
+    ph_setting_text list;
+    set(list, filter);
+    for (char *rest = list, *entry; (entry = strsep(&rest, "+"));) {
+        const char *name = strsep(&entry, ":");
+        if (*name && has_active_port(name, entry ? entry : "*")) {
+            set(device, name);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool choose_verbs(const struct photon_config_t *config, struct ph_settings *wish,
+                         struct ph_error *error)
+{
+    const char *filter = config->ibv.ib_dev;
+    if (is_given(filter) ? !match_device(filter, wish->interface) : !has_active_port("*", "*"))
+        return ph_fail(error,
+                       "PHOTON_BACKEND_VERBS finds no active RDMA device that matches '%s'; check "
+                       "ibv.ib_dev with ibv_devinfo, or use PHOTON_BACKEND_DEFAULT",
+                       is_given(filter) ? filter : "any");
+    set(wish->backend, "verbs");
+    return ph_backend_check(wish, error);
+}
+
+static bool choose_cray(struct ph_settings *wish, struct ph_error *error)
+{
+    set(wish->backend, "fi");
+    set(wish->provider, "cxi");
+    if (ph_backend_check(wish, error))
+        return true;
+    set(wish->provider, "gni");
+    return ph_backend_check(wish, error) ||
+           ph_fail(error,
+                   "PHOTON_BACKEND_UGNI needs libfabric's gni or cxi provider, and this host "
+                   "has neither; use PHOTON_BACKEND_DEFAULT");
+}
+
+/* Programs say "sockets" for whatever works. */
+static bool names_provider(const struct photon_config_t *config)
+{
+    return is_given(config->fi.provider) && strcasecmp(config->fi.provider, "sockets") != 0;
+}
+
+static bool choose_fabric(const struct photon_config_t *config, struct ph_settings *wish,
+                          struct ph_error *error)
+{
+    set(wish->backend, "fi");
+    set(wish->provider, names_provider(config) ? config->fi.provider : "");
+    set(wish->interface,
+        is_given(config->fi.domain) ? config->fi.domain : config_interface(config));
+    set(wish->fabric_node, config->fi.node);
+    set(wish->fabric_service, config->fi.service);
+    return ph_backend_check(wish, error);
+}
+
+/* Loads nothing unless the program has named something, since most jobs need no network. */
+static void choose_any(const struct photon_config_t *config, struct ph_settings *wish)
+{
+    struct ph_error passed_over;
+    struct ph_settings tried = *wish;
+    if (is_given(config->ibv.ib_dev) && choose_verbs(config, &tried, &passed_over)) {
+        *wish = tried;
+        return;
+    }
+    tried = *wish;
+    bool particular = names_provider(config) || is_given(config->fi.domain) ||
+                      is_given(config->fi.node) || is_given(config->fi.service);
+    if (particular && choose_fabric(config, &tried, &passed_over))
+        *wish = tried;
+    else
+        set(wish->interface, config_interface(config));
+}
+
+static bool choose(const struct photon_config_t *config, struct ph_settings *wish,
+                   struct ph_error *error)
+{
+    switch (config->backend) {
+    case PHOTON_BACKEND_VERBS:
+        return choose_verbs(config, wish, error);
+    case PHOTON_BACKEND_UGNI:
+        return choose_cray(wish, error);
+    case PHOTON_BACKEND_FI:
+        return choose_fabric(config, wish, error);
+    default:
+        choose_any(config, wish);
+        return true;
+    }
+}
+
+bool config_settings(const struct photon_config_t *config, struct ph_settings *settings,
+                     struct ph_error *error)
+{
+    if (!ph_settings_read(settings, error))
+        return false;
+    struct ph_settings wish = *settings;
+    *wish.provider = *wish.interface = '\0';
+    if (!choose(config, &wish, error))
+        return false;
+    /* A network named in the environment replaces the program's as a whole. */
+    if (strcasecmp(settings->backend, "auto") != 0 || *settings->provider)
+        return true;
+    if (*settings->interface)
+        set(wish.interface, settings->interface);
+    *settings = wish;
+    return true;
+}

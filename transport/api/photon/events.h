@@ -1,0 +1,107 @@
+/* Completion ids on their way to a probe. */
+#ifndef PH_PHOTON_EVENTS_H
+#define PH_PHOTON_EVENTS_H
+
+#include "transport/api/photon/state.h"
+#include "transport/queue/queue.h"
+
+#include <stdlib.h>
+
+enum { EVENT_INLINE_BYTES = 16 };
+
+struct event {
+    int rank; /* the peer */
+    uint8_t class, command;
+    bool local : 1;
+    bool silent : 1;   /* only for the class's handler */
+    uint32_t id_bytes; /* 0 for a local id that is a number */
+    uint32_t payload_bytes;
+    /* The id, then a payload at the next multiple of 8. */
+    union {
+        uint64_t number;
+        char bytes[EVENT_INLINE_BYTES];
+        char *allocated;
+    };
+};
+
+static inline bool event_is_inline(const struct event *event)
+{
+    return event->id_bytes <= EVENT_INLINE_BYTES && !event->payload_bytes;
+}
+
+static inline char *event_data(struct event *event)
+{
+    return event_is_inline(event) ? event->bytes : event->allocated;
+}
+
+static inline void event_free(struct event *event)
+{
+    if (ph_unlikely(!event_is_inline(event)))
+        free(event->allocated);
+}
+
+static inline void event_fill(struct event *event, const void *data, size_t bytes)
+{
+    if (!event_is_inline(event))
+        event->allocated = ph_alloc(bytes);
+    memcpy(event_data(event), data, bytes);
+}
+
+static inline void event_set_id(struct event *event, photon_cid id)
+{
+    event->number = id.u64;
+    event->id_bytes = id.size;
+    if (id.size)
+        event_fill(event, id.data, id.size);
+}
+
+__attribute__((cold)) int events_refuse_id(const char *call, const char *side, photon_cid);
+
+static inline int events_check_id(const char *call, const char *side, photon_cid id)
+{
+    bool valid = !id.size || (id.size <= api.id_limit && id.data);
+    return ph_likely(valid) ? PHOTON_OK : events_refuse_id(call, side, id);
+}
+
+/* A probe for one peer sets the others' events aside as it goes, so that adding an event never has
+ * to sort it. */
+struct events {
+    _Alignas(PH_LINE_PAIR) struct ph_queue arrivals; /* its lock covers the rest */
+    atomic_size_t set_aside;
+    struct siding **sidings; /* by rank */
+    TAILQ_HEAD(, siding) occupied;
+};
+
+extern struct events local_events, remote_events;
+extern struct ph_queue handler_events;
+
+typedef void class_handler(int proc, pwc_command, photon_cid, void *data, int size);
+extern class_handler *_Atomic class_handlers[PWC_CTYPE_MAX];
+
+/* Drops every event and handler. */
+void events_clear(void);
+
+static inline void events_add_local(const struct event *event)
+{
+    ph_queue_push(event->silent ? &handler_events : &local_events.arrivals, event, sizeof *event);
+}
+
+/* With the lock held. */
+bool events_take_sorted(struct events *, int rank, struct event *);
+
+/* The oldest event of that rank, or of any. */
+static inline bool events_take(struct events *events, int rank, struct event *event)
+{
+    if (!ph_queue_length(&events->arrivals) &&
+        !atomic_load_explicit(&events->set_aside, memory_order_relaxed))
+        return false;
+    ph_lock(&events->arrivals.lock);
+    bool found =
+        rank == PHOTON_ANY_SOURCE && !atomic_load_explicit(&events->set_aside, memory_order_relaxed)
+            ? ph_fifo_pop(&events->arrivals.fifo, event, sizeof *event)
+            : events_take_sorted(events, rank, event);
+    ph_unlock(&events->arrivals.lock);
+    return found;
+}
+
+#endif

@@ -1,0 +1,116 @@
+/* Starting and stopping. */
+#include "transport/api/photon/buffers.h"
+#include "transport/api/photon/communicators.h"
+#include "transport/api/photon/config.h"
+#include "transport/api/photon/datagram.h"
+#include "transport/api/photon/device.h"
+#include "transport/api/photon/rendezvous.h"
+#include "transport/api/photon/requests.h"
+#include "transport/api/photon/wire.h"
+#include "transport/collective/deferred.h"
+
+#include <time.h>
+
+static bool join_job(const struct photon_config_t *config, struct ph_error *error)
+{
+    struct ph_exchange exchange = {config->address, config->nproc, config->exch.allgather};
+    bool external = config->meta_exch == PHOTON_EXCH_EXTERNAL && config->nproc > 0;
+    struct ph_settings settings;
+    if (!config_settings(config, &settings, error) ||
+        !ph_engine_acquire(external ? &exchange : NULL, &settings, error))
+        return false;
+    if (config->nproc > 0 && (config->nproc != ph_job.size || config->address != ph_job.rank)) {
+        ph_engine_release();
+        return ph_fail(error,
+                       "address and nproc say rank %d of %d, but this is rank %d of %d; start the "
+                       "job with a launcher that offers PMIx, or use PHOTON_EXCH_EXTERNAL",
+                       config->address, config->nproc, ph_job.rank, ph_job.size);
+    }
+    if (!api.context && !(api.context = ph_context_create(true))) {
+        ph_engine_release();
+        return ph_fail(error, "all %d contexts are in use; destroy one", PH_MAX_CONTEXTS);
+    }
+    return true;
+}
+
+/* After it, every rank is listening. */
+static void synchronize(const char *call, const struct photon_config_t *config)
+{
+    if (config->meta_exch != PHOTON_EXCH_EXTERNAL)
+        ph_barrier(communicator_of(PHOTON_COMM_WORLD)->group, call);
+    else if (config->exch.barrier(NULL) != 0)
+        ph_fatal(call, "the caller's barrier failed");
+}
+
+int photon_init(photonConfig cfg)
+{
+    if (api_running())
+        return PHOTON_OK;
+    if (!cfg)
+        return REFUSE(__func__, "the configuration is NULL; pass one, even if it is zeroed");
+    if (ph_engine_is_inherited())
+        return REFUSE(__func__, "a forked child is no part of the job; call this in the parent");
+    struct ph_error error;
+    photon_addr group_prefix;
+    if (!config_check(cfg, &group_prefix, &error) || !join_job(cfg, &error))
+        return REFUSE(__func__, "%s", error.text);
+    if (cfg->nproc <= 0) {
+        cfg->address = ph_job.rank;
+        cfg->nproc = ph_job.size;
+    }
+
+    config_apply(cfg);
+    api.epoch++;
+    api.regions = ph_region_slots();
+    if (!api.unreleased)
+        api.unreleased = ph_alloc_zeroed(ph_job.size, sizeof *api.unreleased);
+    device_open(config_interface(cfg));
+    datagram_open(&group_prefix);
+    communicators_open();
+    wire_open();
+    synchronize(__func__, cfg);
+    atomic_store_explicit(&api.ranks, ph_job.size, memory_order_release);
+    return PHOTON_OK;
+}
+
+int photon_pwc_init(photonConfig cfg)
+{
+    (void)cfg;
+    return api_check(__func__);
+}
+
+int photon_initialized(void)
+{
+    return api_running();
+}
+
+int photon_finalize(void)
+{
+    int status = api_check(__func__);
+    /* A forked child inherits exit handlers that may call this. */
+    if (status || ph_engine_is_inherited())
+        return status;
+    /* The other members of a collective need this rank to take its steps. */
+    for (struct ph_wait wait = {0}; requests_await_collective();)
+        ph_deferred_wait_step(&wait);
+    api.ranks = 0;
+    ph_engine_drain();
+    wire_close();
+    buffers_close();
+    requests_release_all();
+    events_clear();
+    rendezvous_close();
+    datagram_close();
+    communicators_close();
+    ph_engine_release();
+    return PHOTON_OK;
+}
+
+/* No header declares it, but Photon's programs link against it. */
+void photon_gettime_(double *seconds);
+void photon_gettime_(double *seconds)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    *seconds = (double)now.tv_sec + (double)now.tv_nsec / PH_SECOND;
+}
