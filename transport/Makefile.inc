@@ -62,6 +62,8 @@ libphoton_la_SOURCES = \
 	transport/pwc/helper.h \
 	transport/pwc/link.c \
 	transport/pwc/link.h \
+	transport/pwc/loan.c \
+	transport/pwc/loan.h \
 	transport/pwc/operation.c \
 	transport/pwc/order.c \
 	transport/pwc/order.h \

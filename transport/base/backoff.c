@@ -7,7 +7,7 @@
 #include <time.h>
 
 /* A pause takes a good part of a cache line's trip between cores, so the first rounds have none. */
-enum { ROUNDS_BEFORE_PAUSE = 16, ROUNDS_BEFORE_CLOCK = 48 };
+enum { ROUNDS_BEFORE_PAUSE = 16, ROUNDS_BEFORE_CLOCK = 48, POLLS_BEFORE_CLOCK = 1024 };
 
 /* Longer than a network round trip, so that yielding adds nothing to one. */
 static const uint64_t spin_time = 30 * PH_MICROSECOND;
@@ -19,6 +19,9 @@ static const uint64_t switch_time = 2 * PH_MICROSECOND;
 static const uint64_t slice_time = PH_MILLISECOND;
 static const uint64_t distrust_time = 50 * PH_MILLISECOND;
 static _Atomic uint64_t distrust_yields_until;
+
+/* Polls that are further apart than this have the program's own work between them. */
+static const uint64_t longest_poll = PH_MICROSECOND;
 
 static _Atomic enum ph_crowding crowding;
 
@@ -68,6 +71,11 @@ static void yield_and_learn(uint64_t now, bool was_shared)
         atomic_store_explicit(&yield_switched, switched, memory_order_relaxed);
 }
 
+static bool distrusts_yields(uint64_t now, bool shared)
+{
+    return !shared && now < atomic_load_explicit(&distrust_yields_until, memory_order_relaxed);
+}
+
 void ph_backoff(struct ph_backoff *backoff)
 {
     bool shared = ph_core_is_shared();
@@ -84,8 +92,25 @@ void ph_backoff(struct ph_backoff *backoff)
         return;
 
     if (waited > (crowding == PH_RATIONED ? spin_time : 10 * PH_MILLISECOND) ||
-        (!shared && now < atomic_load_explicit(&distrust_yields_until, memory_order_relaxed)))
+        distrusts_yields(now, shared))
         ph_sleep(ph_min(waited / 64, 2 * PH_MILLISECOND)); /* adds under 2% to a long wait */
     else
         yield_and_learn(now, shared);
+}
+
+_Thread_local unsigned ph_empty_polls;
+
+void ph_yield_if_spinning(void)
+{
+    static _Thread_local uint64_t last_look;
+    bool shared = ph_core_is_shared();
+    unsigned polls = shared ? PH_EMPTY_POLLS_PER_LOOK : POLLS_BEFORE_CLOCK;
+    if (ph_empty_polls % polls)
+        return;
+    uint64_t now = ph_now();
+    if (now - last_look < polls * longest_poll && !distrusts_yields(now, shared)) {
+        yield_and_learn(now, shared);
+        now = ph_now();
+    }
+    last_look = now;
 }

@@ -32,6 +32,20 @@ struct ph_backoff {
 };
 void ph_backoff(struct ph_backoff *);
 
+extern _Thread_local __attribute__((tls_model("initial-exec"))) unsigned ph_empty_polls;
+void ph_yield_if_spinning(void);
+
+/* For calls that must not block, but that programs spin on. Such a program still gives way to the
+ * threads and PEs that share its core, while one that works between its polls does not. */
+enum { PH_EMPTY_POLLS_PER_LOOK = 16 };
+static inline void ph_polled(bool found_work)
+{
+    if (found_work)
+        ph_empty_polls = 0;
+    else if (++ph_empty_polls % PH_EMPTY_POLLS_PER_LOOK == 0)
+        ph_yield_if_spinning();
+}
+
 static inline void ph_cpu_relax(void)
 {
 #if defined(__x86_64__)

@@ -1,5 +1,7 @@
 #include "transport/base/error.h"
 
+#include "transport/base/arithmetic.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,6 +83,11 @@ void *ph_alloc(size_t bytes)
 void *ph_alloc_zeroed(size_t count, size_t size)
 {
     return checked(calloc(count ? count : 1, size), count * size);
+}
+
+void *ph_alloc_aligned(size_t alignment, size_t bytes)
+{
+    return checked(aligned_alloc(alignment, ph_round_up(bytes ? bytes : 1, alignment)), bytes);
 }
 
 void *ph_realloc(void *memory, size_t bytes)

@@ -32,6 +32,8 @@ void ph_error_share_flag(atomic_int *reported);
 /* For the library's own bookkeeping: these end the job when memory runs out. */
 __attribute__((returns_nonnull)) void *ph_alloc(size_t bytes);
 __attribute__((returns_nonnull)) void *ph_alloc_zeroed(size_t count, size_t size);
+/* Whole multiples of the alignment, so that nothing else shares the last cache line. */
+__attribute__((returns_nonnull)) void *ph_alloc_aligned(size_t alignment, size_t bytes);
 __attribute__((returns_nonnull)) void *ph_realloc(void *memory, size_t bytes);
 
 #endif

@@ -109,6 +109,29 @@ static bool find(const struct setting *setting, struct given *given)
     return false;
 }
 
+static bool read_one(const struct setting *setting, void *value, struct ph_error *error)
+{
+    struct given given;
+    const char *expected = find(setting, &given) ? setting->parse(given.text, value) : NULL;
+    return !expected ||
+           ph_fail(error, "%s is '%s'; set it to %s", given.name, given.text, expected);
+}
+
+bool ph_setting_read_count(const char *name, ph_setting_count *value, struct ph_error *error)
+{
+    return read_one(&(struct setting){.names = name, .parse = parse_count}, value, error);
+}
+
+bool ph_setting_read_switch(const char *name, ph_setting_switch *value, struct ph_error *error)
+{
+    return read_one(&(struct setting){.names = name, .parse = parse_switch}, value, error);
+}
+
+bool ph_setting_read_text(const char *name, ph_setting_text value, struct ph_error *error)
+{
+    return read_one(&(struct setting){.names = name, .parse = parse_text}, value, error);
+}
+
 bool ph_settings_read(struct ph_settings *settings, struct ph_error *error)
 {
     bool valid = true;
@@ -117,10 +140,7 @@ bool ph_settings_read(struct ph_settings *settings, struct ph_error *error)
         void *value = (char *)settings + row->offset;
         if (row->fallback)
             row->parse(row->fallback, value);
-        struct given given;
-        const char *expected = find(row, &given) ? row->parse(given.text, value) : NULL;
-        if (expected)
-            valid = ph_fail(error, "%s is '%s'; set it to %s", given.name, given.text, expected);
+        valid &= read_one(row, value, error);
     }
     return valid;
 }

@@ -23,6 +23,12 @@ struct ph_settings {
 /* Fails on a value that makes no sense; every other setting is still filled in. */
 bool ph_settings_read(struct ph_settings *, struct ph_error *);
 
+/* For an API's own variables, by the same rules. The value stays as it is if the name is not set.
+ */
+bool ph_setting_read_count(const char *name, ph_setting_count *, struct ph_error *);
+bool ph_setting_read_switch(const char *name, ph_setting_switch *, struct ph_error *);
+bool ph_setting_read_text(const char *name, ph_setting_text, struct ph_error *);
+
 void ph_settings_describe(FILE *);
 
 #endif

@@ -1,7 +1,7 @@
 #include "transport/collective/mail.h"
 
 #include "transport/base/table.h"
-#include "transport/pwc/context.h"
+#include "transport/pwc/loan.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -113,16 +113,12 @@ bool ph_mail_is_small(int rank, size_t bytes)
     return bytes <= ph_max_payload(rank);
 }
 
-static struct ph_region *invite(struct ph_group *group, int rank, void *buffer, size_t bytes)
+static struct ph_loan invite(struct ph_group *group, int rank, void *buffer, size_t bytes)
 {
-    struct ph_region *region = ph_region_add(buffer, bytes);
-    if (!region)
-        ph_fatal(group->call, "all %d memory registrations are in use; release some",
-                 PH_MAX_REGIONS);
-    uint64_t key = region->key;
-    uint64_t place[] = {key, ph_region_origin(region, key) + ((char *)buffer - region->base)};
+    struct ph_loan loan = ph_loan_open(group->call, buffer, bytes);
+    uint64_t place[] = {loan.key, loan.address};
     post(group, rank, INVITATION, place, sizeof place);
-    return region;
+    return loan;
 }
 
 static void send_large(struct ph_group *group, int rank, const void *data, size_t bytes,
@@ -140,16 +136,15 @@ void ph_mail_exchange(struct ph_group *group, int to, const void *data, size_t b
                       void *buffer, size_t expected_bytes)
 {
     struct ph_counter sent = PH_COUNTER_INIT;
-    struct ph_region *region = NULL;
+    struct ph_loan loan = {0};
     if (from != PH_NOBODY && !ph_mail_is_small(from, expected_bytes))
-        region = invite(group, from, buffer, expected_bytes);
+        loan = invite(group, from, buffer, expected_bytes);
     if (to != PH_NOBODY && ph_mail_is_small(to, bytes))
         post(group, to, DATA, data, bytes);
     else if (to != PH_NOBODY)
         send_large(group, to, data, bytes, &sent);
     if (from != PH_NOBODY)
-        collect(group, from, DATA, buffer, region ? 0 : expected_bytes);
-    if (region && !ph_is_window(region->key))
-        ph_unregister(region);
+        collect(group, from, DATA, buffer, loan.key ? 0 : expected_bytes);
+    ph_loan_close(&loan);
     ph_group_await(group, &sent.signalled, sent.expected);
 }

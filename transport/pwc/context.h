@@ -98,6 +98,16 @@ void ph_hurry(struct ph_context *, int rank);
 /* The largest put or get that is copied into a batch; larger ones go straight from the buffer. */
 size_t ph_max_payload(int rank);
 
+/* ph_flush for a shared context, at the cost of one load if there is nothing to send. */
+static inline void ph_flush_shared(struct ph_context *context)
+{
+    if (!atomic_load_explicit(&context->has_open_batches, memory_order_relaxed))
+        return;
+    ph_enter(context);
+    ph_flush(context);
+    ph_leave(context);
+}
+
 /* Whether too much is queued for that peer, or in all. */
 bool ph_congested(int rank);
 
