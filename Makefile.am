@@ -27,6 +27,8 @@ include transport/Makefile.inc
 include transport/api/photon/Makefile.inc
 include runtime/Makefile.inc
 include tools/Makefile.inc
+include transport/api/lci/Makefile.inc
+include transport/api/charm/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
 

@@ -39,9 +39,10 @@ uninstall-tool-aliases:
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = tools/photon.pc tools/photon-shmem.pc
-tools/%.pc: tools/%.pc.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) tools && sed -e 's|@VERSION[@]|$(VERSION)|' \
+FILL_IN_PATHS = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@VERSION[@]|$(VERSION)|' \
 		-e 's|@TO_LIB[@]|$(call relative_path,$(pkgconfigdir),$(libdir))|' \
 		-e 's|@TO_INCLUDE[@]|$(call relative_path,$(pkgconfigdir),$(includedir))|' $< >$@
+tools/%.pc: tools/%.pc.in Makefile
+	$(FILL_IN_PATHS)
 EXTRA_DIST += tools/photon.pc.in tools/photon-shmem.pc.in
 CLEANFILES += $(pkgconfig_DATA)

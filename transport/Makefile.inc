@@ -81,6 +81,12 @@ libphoton_la_SOURCES = \
 	transport/pwc/transfer.h \
 	transport/pwc/watch.c \
 	transport/pwc/watch.h \
+	transport/queue/handler.c \
+	transport/queue/handler.h \
+	transport/queue/packet.c \
+	transport/queue/packet.h \
+	transport/queue/synchronizer.c \
+	transport/queue/synchronizer.h \
 	transport/queue/completion.c \
 	transport/queue/completion.h \
 	transport/queue/queue.c \

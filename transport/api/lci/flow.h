@@ -1,0 +1,72 @@
+/* What travels between devices, and the credit that limits it.
+ *
+ * The engine drains every message at once, so that no other API waits behind LCI's. Instead a
+ * sender may have spent only a window's worth on each peer. LCI_progress hands credit back as
+ * messages arrive, except for those that wait while the device is over its budget, and for puts
+ * while its packets are all in use. So only the senders that cause an excess are stopped. */
+#ifndef PH_API_LCI_FLOW_H
+#define PH_API_LCI_FLOW_H
+
+#include "transport/api/lci/device.h"
+
+enum lci_kind {
+    /* These match receives of their own kind. */
+    LCI_SEND_SHORT,
+    LCI_SEND_MEDIUM,
+    LCI_SEND_LONG,
+    LCI_SEND_COLLECTIVE, /* a long one that the program's receives cannot take */
+    LCI_PUT_SHORT,
+    LCI_PUT_MEDIUM,
+    LCI_PUT_LONG,
+    LCI_PUT_VECTOR,
+    /* These cost no credit, and are for the device itself. */
+    LCI_PIECE,   /* the start of the next message's body */
+    LCI_RECEIPT, /* the offer `word` has been pulled */
+    LCI_CREDIT,  /* `word` more may be spent */
+};
+
+/* With the engine's headers and a short message, this fills one cache line. */
+struct lci_header {
+    uint16_t kind, tag, device, endpoint;
+    uint32_t parts; /* see long.h */
+    uint32_t word;
+};
+
+extern size_t lci_window;
+
+void lci_flow_configure(void);
+
+static inline size_t lci_cost(enum lci_kind kind, size_t bytes)
+{
+    enum { OVERHEAD = 512 };
+    return kind == LCI_PUT_MEDIUM ? (size_t)LCI_PACKET_SIZE : bytes + OVERHEAD;
+}
+
+/* Threads that ask at the same time may each overdraw by one message. */
+static inline bool lci_may_send(LCI_device_t device, int rank)
+{
+    const struct lci_peer *peer = &device->peers[rank];
+    uint64_t limit = atomic_load_explicit(&peer->credited, memory_order_relaxed) + lci_window;
+    return atomic_load_explicit(&peer->spent, memory_order_relaxed) < limit && !ph_congested(rank);
+}
+
+static inline struct lci_header lci_header(LCI_endpoint_t ep, enum lci_kind kind, LCI_tag_t tag)
+{
+    return (struct lci_header){
+        .kind = kind, .tag = tag, .device = ep->device->number, .endpoint = ep->number};
+}
+
+/* Sends a message of any size. The caller has asked lci_may_send, if the message may wait. */
+void lci_transmit(LCI_device_t, int rank, const struct lci_header *, const void *body,
+                  size_t bytes);
+
+/* Sends a receipt or credit. */
+void lci_notify(LCI_device_t, int rank, enum lci_kind, uint32_t word);
+
+/* With the device's lock held: a message has come, or starts or stops waiting. */
+void lci_flow_arrived(LCI_device_t, struct lci_peer *, enum lci_kind, size_t bytes);
+void lci_flow_waiting(LCI_device_t, struct lci_peer *, ptrdiff_t cost);
+
+void lci_flow_return_credit(LCI_device_t);
+
+#endif
