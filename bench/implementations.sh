@@ -1,15 +1,27 @@
 # shellcheck shell=bash
 # How each kind of implementation is recognised, built and launched. Sourced by bench/run.
 
-# kind_of PREFIX: prints ompi, sos or plain. Photon SHMEM is plain: it is given no flag.
+# kind_of PREFIX: prints ompi, sos, lci or plain. Photon SHMEM is plain: it is given no flag.
 kind_of() {
     if [[ -x $1/bin/oshmem_info ]]; then
         echo ompi
     elif grep -qs 'Sandia OpenSHMEM' "$1"/include/shmem*.h; then
         echo sos
+    elif [[ ! -x $1/bin/oshcc ]]; then
+        echo lci
     else
         echo plain
     fi
+}
+
+# offers KIND PREFIX SUITE: whether the implementation has the API that the suite times.
+offers() {
+    case $1/$3 in
+    floor/lci) ;;
+    */lci) [[ -e $2/include/lci.h ]] ;;
+    */charm) [[ -e $2/include/machine-rdma.h ]] ;;
+    lci/*) false ;;
+    esac
 }
 
 # build KIND PREFIX MODE SUITE OUTPUT: compiles one suite, from the bench directory.
@@ -22,6 +34,12 @@ build() {
     floor/*/start) sources=(floor/spawn.c) ;;
     floor/tcp/* | floor/hosts/*) sources=(harness/*.c floor/socket.c) ;;
     floor/*/shmem) sources=(harness/*.c floor/memory.c shmem/{main,job,small,latency,bulk,barrier,progress}.c) ;;
+    floor/*/lci) sources=(harness/*.c floor/memory.c shmem/{main,job,latency}.c) ;;
+    */lci)
+        compiler=("$cc")
+        sources=(harness/*.c lci/*.c "-I$prefix/include" "-L$prefix/lib" "-Wl,-rpath,$prefix/lib" -llci)
+        ;;
+    */charm) sources=(harness/*.c shmem/{main,job}.c charm/*.c) ;;
     floor/*/threads) sources=(harness/*.c floor/memory.c shmem/job.c threads/*.c) ;;
     */start) sources=(start/*.c) ;;
     */threads) sources=(harness/*.c shmem/job.c threads/*.c) ;;
@@ -77,6 +95,14 @@ set_launcher() {
             launcher+=("SHMEM_OFI_PROVIDER=${SHMEM_OFI_PROVIDER:-shm}" FI_TCP_IFACE=lo)
         fi
         [[ $mode == crowded ]] || pin=(-p)
+        ;;
+    lci)
+        # Its launcher starts processes on this host only, and they meet in files under HOME.
+        local provider='tcp;ofi_rxm'
+        [[ $mode != node ]] || provider=shm
+        settings+=("LCI_OFI_PROVIDER_HINT=${LCI_OFI_PROVIDER_HINT:-$provider}" FI_TCP_IFACE=lo
+            FI_SOCKETS_IFACE=lo FI_NET_IFACE=lo HOME=. "LD_LIBRARY_PATH=$prefix/lib")
+        launcher+=("$prefix/bin/lcrun" -n "$pes") pin=(-p)
         ;;
     floor)
         settings+=("BENCH_FLOOR_PES=$pes")

@@ -122,6 +122,8 @@ BENCH_CASES(TRIP("g-dependent", 8), TRIP("put-quiet", 8), TRIP("fetch-add", 8),
             EXCHANGE("sum-8k", 8 * KIB), EXCHANGE("fcollect-1k", KIB),
             EXCHANGE("alltoall-32k", 32 * KIB), STREAM("put-16k", 16 * KIB),
             STREAM("put-4m", MAX_BYTES), STREAM("get-4m", MAX_BYTES))
+BENCH_CASES(TRIP("lci-puts-trip", 32), TRIP("lci-sends-trip", 32), TRIP("lci-trip-4k", 4 * KIB),
+            TRIP("lci-trip-1m", 1024 * KIB), STREAM("lci-stream-1m", 1024 * KIB))
 
 static struct addrinfo *resolve(const char *host, const char *port)
 {

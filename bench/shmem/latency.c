@@ -154,3 +154,9 @@ BENCH_CASES({"g-dependent", 0, prepare_chain, .run = g_dependent},
             {"flag-trip", 0, prepare_source, flag_trip, .verify = verify_ping_pong},
             {"flag-trip-1k", KIB, prepare_source, flag_trip, .verify = verify_ping_pong},
             {"lock", 0, prepare_held_lock, locked_increment, .verify = verify_locked_increment})
+
+#ifdef BENCH_FLOOR
+/* No message can go there and back faster than a flag. */
+BENCH_CASES({"lci-puts-trip", 0, prepare_source, flag_trip, .verify = verify_ping_pong},
+            {"lci-sends-trip", 0, prepare_source, flag_trip, .verify = verify_ping_pong})
+#endif
