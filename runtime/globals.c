@@ -57,6 +57,7 @@ void globals_open(const char *call)
     window.base = image.data_start;
     window.size = image.data_end - image.data_start;
     window_open(call, &window, remap_segment());
+    ph_window_set_constant_bytes(window.key, globals_offset(image.variables));
     photon_shmem_layout.data_start = (uintptr_t)image.variables;
     photon_shmem_layout.data_size = image.data_end - image.variables;
     for (int i = 0; i < ph_job.node_size; i++) {

@@ -16,7 +16,7 @@ struct filing {
 
 struct ph_region_details {
     uint64_t key_pair[2];
-    size_t references;
+    size_t references, constant_bytes;
     char *const *mappings;
     struct filing filings[2];
 };
@@ -101,6 +101,16 @@ void ph_window_open(enum ph_window window, void *base, size_t size, char *const 
     ph_lock(&lock);
     fill(region, window, base, size, mappings);
     ph_unlock(&lock);
+}
+
+void ph_window_set_constant_bytes(enum ph_window window, size_t bytes)
+{
+    slots[window].details->constant_bytes = bytes;
+}
+
+size_t ph_region_constant_bytes(const struct ph_region *region)
+{
+    return region->details->constant_bytes;
 }
 
 char *ph_window_mapping(uint64_t key, int node_index)

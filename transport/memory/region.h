@@ -26,6 +26,10 @@ struct ph_region *ph_region_slots(void);
  * neighbours' copies (NULL where it has not); it must outlive the window. */
 void ph_window_open(enum ph_window, void *base, size_t size, char *const *mappings);
 
+/* Says, before any peer uses the window, that so many bytes at its start are read-only. */
+void ph_window_set_constant_bytes(enum ph_window, size_t bytes);
+size_t ph_region_constant_bytes(const struct ph_region *);
+
 /* Where this PE can load and store the window of the PE at that node index, or NULL. */
 char *ph_window_mapping(uint64_t key, int node_index);
 

@@ -47,8 +47,11 @@ struct ph_grant ph_grant_issue(struct ph_port *port, const struct ph_region *reg
         return known->grant;
     uint64_t origin = ph_region_origin(region, key);
     uint64_t chunk = ph_round_down(address, CHUNK);
-    struct ph_grant grant = {.start = ph_max(chunk, origin)};
-    grant.size = ph_min(chunk + CHUNK, origin + region->size) - grant.start;
+    /* Read-only pages cannot be pinned for writing, and must not take the others with them. */
+    uint64_t writable = origin + ph_region_constant_bytes(region);
+    bool constant = address < writable;
+    struct ph_grant grant = {.start = ph_max(chunk, constant ? origin : writable)};
+    grant.size = ph_min(chunk + CHUNK, constant ? writable : origin + region->size) - grant.start;
     void *exposure = NULL;
     if (port->backend->ops->expose)
         exposure = port->backend->ops->expose(port->backend, region->base + (grant.start - origin),
@@ -58,10 +61,9 @@ struct ph_grant ph_grant_issue(struct ph_port *port, const struct ph_region *reg
     return grant;
 }
 
-void ph_grant_revoke(struct ph_port *port, const struct ph_region *region, uint64_t key)
+static void revoke_range(struct ph_port *port, uint64_t key, uint64_t start, uint64_t end)
 {
-    uint64_t origin = ph_region_origin(region, key);
-    for (uint64_t address = origin; port->exposures.count && address < origin + region->size;
+    for (uint64_t address = start; port->exposures.count && address < end;
          address = ph_round_down(address, CHUNK) + CHUNK) {
         struct known_grant *known = find(&port->exposures, ph_job.rank, key, address);
         if (!known)
@@ -71,6 +73,14 @@ void ph_grant_revoke(struct ph_port *port, const struct ph_region *region, uint6
         ph_table_remove(&port->exposures, &known->entry);
         free(known);
     }
+}
+
+void ph_grant_revoke(struct ph_port *port, const struct ph_region *region, uint64_t key)
+{
+    uint64_t origin = ph_region_origin(region, key);
+    uint64_t writable = origin + ph_region_constant_bytes(region);
+    revoke_range(port, key, origin, writable);
+    revoke_range(port, key, writable, origin + region->size);
 }
 
 size_t ph_grant_pinned_run(const struct ph_port *port, uint64_t key, uint64_t address, bool *pinned)
