@@ -47,6 +47,7 @@ bounded() { timeout -k 5 "${TEST_TIME_LIMIT:-120}" "$@"; }
 #   unmapped  one machine, with globals reached through the engine's rings
 #   tcp       every PE a node of its own, on libfabric over loopback
 #   chaos     nodes of one or two PEs, on the back end that reorders, delays and refuses
+#   direct    the same, acting like RDMA, so that lone puts and gets are transfers
 #   hosts     two or three test hosts with uneven numbers of PEs
 job() {
     local backend=$1 pes=$2
@@ -59,6 +60,7 @@ job() {
         PHOTON_NODE_SIZE=$((pes > 2 ? 2 : 1)) PHOTON_BACKEND=$BUILD/tests/.libs/chaos.so \
             bounded oshrun -n "$pes" "$@"
         ;;
+    direct) CHAOS_ONE_SIDED=1 job chaos "$pes" "$@" ;;
     hosts)
         local slots=host0:1,host1:$((pes > 1 ? pes - 1 : 1))
         ((pes < 5)) || slots=host0:2,host1:1,host2:$((pes - 3))

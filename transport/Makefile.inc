@@ -16,6 +16,7 @@ libphoton_la_SOURCES = \
 	transport/base/settings.c \
 	transport/base/settings.def \
 	transport/base/settings.h \
+	transport/base/spares.h \
 	transport/base/system.c \
 	transport/base/system.h \
 	transport/base/table.c \

@@ -1,14 +1,18 @@
 /* A back end that is as awkward as the interface allows, from a seed (CHAOS_SEED): it refuses
  * posts, delays and reorders messages and transfers, writes a transfer's pieces in any order, and
- * declines some registrations. Underneath are Unix datagram sockets, so it spans one host. */
+ * declines some registrations. Underneath are Unix datagram sockets, so it spans one host.
+ * With CHAOS_ONE_SIDED set it acts like RDMA: what is sent to a peer keeps its order, but messages
+ * then wait at the target, where transfers overtake them. */
 #include "transport/backend/backend.h"
 #include "transport/base/arithmetic.h"
 #include "transport/base/backoff.h"
 #include "transport/boot/boot.h"
+#include "transport/memory/atomic.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -28,6 +32,7 @@ struct header {
 };
 
 struct packet {
+    STAILQ_ENTRY(packet) in_unread;
     int to, delay;
     size_t bytes;
     struct header header;
@@ -48,17 +53,24 @@ static uint64_t seed, draws;
 static struct packet **held;
 static size_t held_count;
 static struct exposure *exposures;
+static STAILQ_HEAD(, packet) unread = STAILQ_HEAD_INITIALIZER(unread);
 
 static unsigned draw(unsigned bound)
 {
     return ph_mix(seed, draws++) % bound;
 }
 
-static char *hold(int to, struct header header, size_t bytes)
+static struct packet *make_packet(int to, struct header header, size_t bytes)
 {
     struct packet *packet = ph_alloc(sizeof *packet + bytes);
+    *packet = (struct packet){{0}, to, draw(4) ? 0 : (int)draw(draw(8) ? 4 : 40), bytes, header};
+    return packet;
+}
+
+static char *hold(int to, struct header header, size_t bytes)
+{
     header.from = ph_job.rank;
-    *packet = (struct packet){to, draw(4) ? 0 : (int)draw(draw(8) ? 4 : 40), bytes, header};
+    struct packet *packet = make_packet(to, header, bytes);
     held = ph_realloc(held, (held_count + 1) * sizeof *held);
     held[held_count++] = packet;
     return packet->data;
@@ -77,13 +89,22 @@ static bool try_to_release(struct packet *packet)
     return errno != EAGAIN;
 }
 
+static size_t pick_packet(void)
+{
+    size_t index = draw(held_count);
+    size_t oldest = 0;
+    while (backend.one_sided && held[oldest]->to != held[index]->to)
+        oldest++;
+    return backend.one_sided ? oldest : index;
+}
+
 static void release_some(void)
 {
     for (size_t tries = held_count; tries && held_count; tries--) {
-        size_t index = draw(held_count);
+        size_t index = pick_packet();
         if (try_to_release(held[index])) {
             free(held[index]);
-            held[index] = held[--held_count];
+            memmove(held + index, held + index + 1, (--held_count - index) * sizeof *held);
         }
     }
 }
@@ -118,6 +139,17 @@ static size_t *bytes_left(struct ph_transfer *transfer)
     return (size_t *)transfer->scratch;
 }
 
+static void check_local_exposure(const struct ph_transfer *transfer)
+{
+    const struct exposure *exposure = exposures;
+    while (exposure && exposure != transfer->local_exposure)
+        exposure = exposure->next;
+    if (transfer->local_exposure &&
+        (!exposure ||
+         !ph_within((char *)transfer->local - exposure->base, transfer->bytes, exposure->bytes)))
+        ph_fatal("chaos", "a transfer's local exposure is stale or does not cover it");
+}
+
 static enum ph_post chaos_transfer(struct ph_backend *self, uint64_t peer,
                                    struct ph_transfer *transfer)
 {
@@ -128,6 +160,7 @@ static enum ph_post chaos_transfer(struct ph_backend *self, uint64_t peer,
         return PH_RETRY;
     if (draw(32) == 0)
         return PH_DECLINED;
+    check_local_exposure(transfer);
     *bytes_left(transfer) = transfer->bytes;
     for (size_t offset = 0; offset < transfer->bytes; offset += PIECE) {
         size_t bytes = ph_min(transfer->bytes - offset, PIECE);
@@ -158,17 +191,22 @@ static char *exposed(const struct header *header)
 static void receive(struct header header, const char *data, size_t bytes)
 {
     int from = header.from;
-    if (header.kind == MESSAGE) {
+    if (header.kind == MESSAGE && backend.one_sided) {
+        struct packet *packet = make_packet(ph_job.rank, header, bytes);
+        memcpy(packet->data, data, bytes);
+        STAILQ_INSERT_TAIL(&unread, packet, in_unread);
+    } else if (header.kind == MESSAGE) {
         backend.events->received(backend.events, -1, data, bytes);
     } else if (header.kind == WRITE) {
-        memcpy(exposed(&header), data, bytes);
+        ph_copy(exposed(&header), data, bytes);
         header.kind = WRITTEN;
         hold(from, header, 0);
     } else if (header.kind == READ) {
         header.kind = READ_DATA;
-        memcpy(hold(from, header, header.bytes), exposed(&header), header.bytes);
+        ph_copy(hold(from, header, header.bytes), exposed(&header), header.bytes);
     } else {
         memcpy((char *)header.transfer->local + header.offset, data, bytes);
+        check_local_exposure(header.transfer);
         if ((*bytes_left(header.transfer) -= header.bytes) == 0)
             backend.events->transferred(backend.events, header.transfer);
     }
@@ -187,6 +225,13 @@ static bool chaos_poll(struct ph_backend *self)
                                                     MSG_DONTWAIT)) > 0;
          count++)
         receive(incoming.header, incoming.data, bytes - sizeof incoming.header);
+    for (struct packet *packet; (packet = STAILQ_FIRST(&unread)); count++) {
+        if (packet->delay-- > 0)
+            return true;
+        STAILQ_REMOVE_HEAD(&unread, in_unread);
+        backend.events->received(backend.events, -1, packet->data, packet->bytes);
+        free(packet);
+    }
     return count > 0;
 }
 
@@ -242,7 +287,11 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
     const char *given = getenv("CHAOS_SEED");
     seed = ph_mix(given ? strtoull(given, NULL, 10) : 1, ph_job.rank);
     addresses = ph_alloc_zeroed(ph_job.size, sizeof *addresses);
+    bool one_sided = getenv("CHAOS_ONE_SIDED");
     backend = (struct ph_backend){.ops = &ops,
+                                  .one_sided = one_sided,
+                                  .sends_follow_writes = one_sided,
+                                  .registers_local = true,
                                   .description = "chaos",
                                   .max_message = MAX_MESSAGE,
                                   .max_transfer = MAX_TRANSFER};

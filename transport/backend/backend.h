@@ -29,8 +29,13 @@ struct ph_remote_key {
 /* A copy that needs no record. It belongs to the back end while pending. */
 struct ph_transfer {
     bool write;
+    /* Only on a `one_sided` back end, and for no more than a message's payload. A write's source is
+     * copied before the call returns. It takes effect after the writes posted to that peer before
+     * it, and before everything posted later. */
+    bool direct;
     int rank;
-    void *local; /* any memory */
+    void *local;          /* any memory */
+    void *local_exposure; /* one that covers it, if `registers_local` and there is one */
     size_t bytes;
     /* From `expose` if the back end has it, and else a region's own key and address. */
     struct ph_remote_key remote;
@@ -87,6 +92,10 @@ struct ph_backend {
     bool pins;
     /* A message is never received before an earlier write to that peer is visible. */
     bool sends_follow_writes;
+    /* Transfers need nothing from the target's CPU, and may be `direct`. */
+    bool one_sided;
+    /* The local side of a transfer has to be registered too. */
+    bool registers_local;
 };
 
 /* The room that a back end adds to a round payload size, for the engine's headers. */

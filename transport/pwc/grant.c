@@ -1,15 +1,25 @@
 #include "transport/pwc/grant.h"
 
+#include "transport/pwc/outbox.h"
+
 #include <stdlib.h>
 
 enum { CHUNK = 32 * 1024 * 1024, MAX_REMEMBERED = 1 << 16 };
 
-struct known_grant {
+struct ph_known_grant {
     struct ph_entry entry;
     int rank;
     uint64_t key;
     struct ph_grant grant;
     void *exposure; /* at the target */
+    unsigned holds; /* there too: the table, and each transfer that has borrowed it */
+};
+
+struct grant_request {
+    struct ph_completion answered;
+    struct ph_peer *peer;
+    uint64_t key, address;
+    struct ph_grant grant;
 };
 
 static uint64_t hash_of(int rank, uint64_t key, uint64_t address)
@@ -17,12 +27,12 @@ static uint64_t hash_of(int rank, uint64_t key, uint64_t address)
     return ph_mix(ph_mix(rank, key), address / CHUNK);
 }
 
-static struct known_grant *find(const struct ph_table *table, int rank, uint64_t key,
-                                uint64_t address)
+static struct ph_known_grant *find(const struct ph_table *table, int rank, uint64_t key,
+                                   uint64_t address)
 {
     for (struct ph_entry *entry = ph_table_find(table, hash_of(rank, key, address)); entry;
          entry = ph_table_next(entry)) {
-        struct known_grant *known = (struct known_grant *)entry;
+        struct ph_known_grant *known = (struct ph_known_grant *)entry;
         if (known->rank == rank && known->key == key &&
             address - known->grant.start < known->grant.size)
             return known;
@@ -30,21 +40,21 @@ static struct known_grant *find(const struct ph_table *table, int rank, uint64_t
     return NULL;
 }
 
-static struct known_grant *add(struct ph_table *table, int rank, uint64_t key, uint64_t address,
-                               const struct ph_grant *grant)
+static struct ph_known_grant *add(struct ph_table *table, int rank, uint64_t key, uint64_t address,
+                                  const struct ph_grant *grant)
 {
-    struct known_grant *known = ph_alloc(sizeof *known);
-    *known = (struct known_grant){.rank = rank, .key = key, .grant = *grant};
+    struct ph_known_grant *known = ph_alloc(sizeof *known);
+    *known = (struct ph_known_grant){.rank = rank, .key = key, .grant = *grant, .holds = 1};
     ph_table_add(table, &known->entry, hash_of(rank, key, address));
     return known;
 }
 
-struct ph_grant ph_grant_issue(struct ph_port *port, const struct ph_region *region, uint64_t key,
-                               uint64_t address)
+static struct ph_known_grant *expose(struct ph_port *port, const struct ph_region *region,
+                                     uint64_t key, uint64_t address)
 {
-    struct known_grant *known = find(&port->exposures, ph_job.rank, key, address);
+    struct ph_known_grant *known = find(&port->exposures, ph_job.rank, key, address);
     if (known)
-        return known->grant;
+        return known;
     uint64_t origin = ph_region_origin(region, key);
     uint64_t chunk = ph_round_down(address, CHUNK);
     /* Read-only pages cannot be pinned for writing, and must not take the others with them. */
@@ -57,21 +67,50 @@ struct ph_grant ph_grant_issue(struct ph_port *port, const struct ph_region *reg
         exposure = port->backend->ops->expose(port->backend, region->base + (grant.start - origin),
                                               grant.size, &grant.remote);
     grant.usable = exposure != NULL;
-    add(&port->exposures, ph_job.rank, key, address, &grant)->exposure = exposure;
-    return grant;
+    known = add(&port->exposures, ph_job.rank, key, address, &grant);
+    known->exposure = exposure;
+    return known;
+}
+
+struct ph_grant ph_grant_issue(struct ph_port *port, const struct ph_region *region, uint64_t key,
+                               uint64_t address)
+{
+    return expose(port, region, key, address)->grant;
+}
+
+struct ph_known_grant *ph_grant_borrow(struct ph_port *port, struct ph_transfer *transfer)
+{
+    /* A region whose key is live here is revoked only after the port's lock is released. */
+    const struct ph_region *region = ph_region_find(transfer->local, transfer->bytes);
+    uint64_t key = region ? region->key : 0;
+    if (!key)
+        return NULL;
+    uint64_t address = ph_region_origin(region, key) + ((char *)transfer->local - region->base);
+    struct ph_known_grant *known = expose(port, region, key, address);
+    transfer->bytes = ph_min(transfer->bytes, known->grant.start + known->grant.size - address);
+    transfer->local_exposure = known->exposure;
+    known->holds++;
+    return known;
+}
+
+void ph_grant_return(struct ph_port *port, struct ph_known_grant *known)
+{
+    if (--known->holds)
+        return;
+    if (known->exposure)
+        port->backend->ops->conceal(port->backend, known->exposure);
+    free(known);
 }
 
 static void revoke_range(struct ph_port *port, uint64_t key, uint64_t start, uint64_t end)
 {
     for (uint64_t address = start; port->exposures.count && address < end;
          address = ph_round_down(address, CHUNK) + CHUNK) {
-        struct known_grant *known = find(&port->exposures, ph_job.rank, key, address);
+        struct ph_known_grant *known = find(&port->exposures, ph_job.rank, key, address);
         if (!known)
             continue;
-        if (known->exposure)
-            port->backend->ops->conceal(port->backend, known->exposure);
         ph_table_remove(&port->exposures, &known->entry);
-        free(known);
+        ph_grant_return(port, known);
     }
 }
 
@@ -88,7 +127,7 @@ size_t ph_grant_pinned_run(const struct ph_port *port, uint64_t key, uint64_t ad
     *pinned = false;
     if (!port->backend || !port->backend->pins)
         return SIZE_MAX;
-    const struct known_grant *known = find(&port->exposures, ph_job.rank, key, address);
+    const struct ph_known_grant *known = find(&port->exposures, ph_job.rank, key, address);
     *pinned = known && known->exposure;
     return CHUNK - address % CHUNK;
 }
@@ -114,6 +153,23 @@ void ph_grant_remember(struct ph_peer *peer, uint64_t key, uint64_t address,
 
 const struct ph_grant *ph_grant_recall(const struct ph_peer *peer, uint64_t key, uint64_t address)
 {
-    const struct known_grant *known = find(&peer->port->grants, peer->rank, key, address);
+    const struct ph_known_grant *known = find(&peer->port->grants, peer->rank, key, address);
     return known ? &known->grant : NULL;
+}
+
+static void take_answer(struct ph_completion *completion)
+{
+    struct grant_request *request = (struct grant_request *)completion;
+    ph_grant_remember(request->peer, request->key, request->address, &request->grant);
+    free(request);
+}
+
+void ph_grant_ask(struct ph_peer *peer, uint64_t key, uint64_t address)
+{
+    struct grant_request *request = ph_alloc(sizeof *request);
+    *request = (struct grant_request){{take_answer}, peer, key, address, {0}};
+    struct ph_access_record record = {{.kind = PH_RECORD_KEY, .size = 1}, key, address};
+    struct ph_request answer = {&request->grant, sizeof request->grant, &request->answered};
+    if (!ph_outbox_try(peer, &record, sizeof record, NULL, 0, &answer))
+        free(request);
 }

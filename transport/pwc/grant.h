@@ -11,6 +11,11 @@ struct ph_grant ph_grant_issue(struct ph_port *, const struct ph_region *, uint6
                                uint64_t address);
 void ph_grant_revoke(struct ph_port *, const struct ph_region *, uint64_t key);
 
+/* If the transfer's local side lies in a region, shortens it to one chunk and lends it that chunk's
+ * exposure, which then outlives the region until it is returned. Otherwise returns NULL. */
+struct ph_known_grant *ph_grant_borrow(struct ph_port *, struct ph_transfer *);
+void ph_grant_return(struct ph_port *, struct ph_known_grant *);
+
 /* How many bytes from that address on are alike in being pinned, or not. */
 size_t ph_grant_pinned_run(const struct ph_port *, uint64_t key, uint64_t address, bool *pinned);
 
@@ -18,5 +23,8 @@ size_t ph_grant_pinned_run(const struct ph_port *, uint64_t key, uint64_t addres
 void ph_grant_remember(struct ph_peer *, uint64_t key, uint64_t address, const struct ph_grant *);
 const struct ph_grant *ph_grant_recall(const struct ph_peer *, uint64_t key, uint64_t address);
 void ph_grant_forget_all(struct ph_port *);
+
+/* Fetches a grant in the background, if that is possible now. The peer's outbox is empty. */
+void ph_grant_ask(struct ph_peer *, uint64_t key, uint64_t address);
 
 #endif

@@ -4,7 +4,36 @@
 #include "transport/pwc/transfer.h"
 
 enum { ALWAYS_SENT = 2, CLOCK_INTERVAL = 8 };
-static const uint64_t stream_gap = 4 * PH_MICROSECOND;
+static const uint64_t urgent_gap = 4 * PH_MICROSECOND;
+static const uint64_t direct_gap = 50 * PH_MICROSECOND;
+
+/* A stream is a quick run of operations to one peer, with no wait or probe between them. */
+static bool continues_stream(struct ph_pace *pace, uint64_t gap)
+{
+    uint64_t polls = ph_helper_polls();
+    if (pace->polls_seen != polls) {
+        pace->polls_seen = polls;
+        pace->burst = 0;
+    }
+    unsigned position = pace->burst++;
+    if (position < ALWAYS_SENT)
+        return false;
+    if (position % CLOCK_INTERVAL != ALWAYS_SENT)
+        return true;
+    uint64_t previous = pace->last_sent;
+    pace->last_sent = ph_now();
+    if (pace->last_sent - previous < gap)
+        return true;
+    pace->burst = ALWAYS_SENT;
+    return false;
+}
+
+/* The time spent sending is no gap in the stream. */
+static void note_sent(struct ph_pace *pace)
+{
+    if (pace->burst == ALWAYS_SENT)
+        pace->last_sent = ph_now();
+}
 
 static void start_transfer(struct ph_context *context, struct ph_stream *stream,
                            struct ph_large_copy copy)
@@ -18,6 +47,22 @@ static void start_transfer(struct ph_context *context, struct ph_stream *stream,
     ph_unlock(&peer->port->lock);
     context->congested |= ph_outbox_congested(peer);
     ph_helper_notify();
+}
+
+/* A lone put or get spares the target's CPU, unless it would overtake records that wait there. */
+static bool sent_directly(struct ph_context *context, struct ph_stream *stream,
+                          struct ph_large_copy copy)
+{
+    if (continues_stream(&stream->direct, direct_gap))
+        return false;
+    copy.unfinished = &stream->transfers;
+    struct ph_peer *peer = stream->peer;
+    ph_lock(&peer->port->lock);
+    bool sent = ph_transfer_directly(peer, &copy);
+    ph_unlock(&peer->port->lock);
+    note_sent(&stream->direct);
+    ph_stream_mark_dirty(context, stream);
+    return sent;
 }
 
 static struct ph_access_record access_record(const struct ph_context *context,
@@ -43,7 +88,7 @@ static void commit_store(struct ph_context *context, struct ph_stream *stream, c
         return;
     stream->fences_seen = context->fences;
     if (length <= sizeof(struct ph_access_record) + 8 &&
-        (record != stream->buffer || stream->transfers_loose))
+        (record != stream->buffer || stream->transfers_loose || !stream->always_batched))
         ph_hurry(context, stream->peer->rank);
 }
 
@@ -51,11 +96,15 @@ bool ph_put(struct ph_context *context, const struct ph_address *to, const void 
             size_t bytes, struct ph_completion *completion)
 {
     struct ph_stream *stream = ph_stream_of(context, to->rank);
-    if (ph_unlikely(bytes > stream->max_payload)) {
-        start_transfer(context, stream,
-                       (struct ph_large_copy){true, (char *)source, to->key, to->address, bytes,
-                                              NULL, completion});
-        return false;
+    if (ph_unlikely(bytes > stream->always_batched)) {
+        struct ph_large_copy copy = {true, (char *)source, to->key, to->address, bytes, NULL, NULL};
+        if (bytes > stream->max_payload) {
+            copy.completion = completion;
+            start_transfer(context, stream, copy);
+            return false;
+        }
+        if (ph_stream_records_applied(stream) && sent_directly(context, stream, copy))
+            return true;
     }
     size_t length = sizeof(struct ph_access_record) + ph_padded(bytes);
     struct ph_access_record *record = ph_stream_reserve(context, stream, length);
@@ -70,11 +119,15 @@ void ph_get(struct ph_context *context, const struct ph_address *from, void *des
             struct ph_completion *completion)
 {
     struct ph_stream *stream = ph_stream_of(context, from->rank);
-    if (ph_unlikely(bytes > stream->max_payload)) {
-        start_transfer(
-            context, stream,
-            (struct ph_large_copy){false, dest, from->key, from->address, bytes, NULL, completion});
-        return;
+    if (ph_unlikely(bytes > stream->always_batched)) {
+        struct ph_large_copy copy = {false, dest, from->key, from->address,
+                                     bytes, NULL, completion};
+        if (bytes > stream->max_payload) {
+            start_transfer(context, stream, copy);
+            return;
+        }
+        if (ph_stream_records_applied(stream) && sent_directly(context, stream, copy))
+            return;
     }
     struct ph_access_record *record = ph_stream_reserve(context, stream, sizeof *record);
     *record = access_record(context, PH_RECORD_GET, from, bytes);
@@ -116,35 +169,13 @@ void ph_send(struct ph_context *context, int rank, enum ph_service service, cons
     ph_stream_commit(stream, record, length, false);
 }
 
-/* A stream is a quick run of operations to one peer, with no wait or probe between them. */
-static bool continues_stream(struct ph_stream *stream)
-{
-    uint64_t polls = ph_helper_polls();
-    if (stream->polls_seen != polls) {
-        stream->polls_seen = polls;
-        stream->burst = 0;
-    }
-    unsigned position = stream->burst++;
-    if (position < ALWAYS_SENT)
-        return false;
-    if (position % CLOCK_INTERVAL != ALWAYS_SENT)
-        return true;
-    uint64_t previous = stream->last_urgent;
-    stream->last_urgent = ph_now();
-    if (stream->last_urgent - previous < stream_gap)
-        return true;
-    stream->burst = ALWAYS_SENT;
-    return false;
-}
-
 void ph_hurry(struct ph_context *context, int rank)
 {
     struct ph_stream *stream = ph_stream_of(context, rank);
-    if (continues_stream(stream))
+    if (continues_stream(&stream->urgent, urgent_gap))
         return;
     ph_stream_flush(context, stream);
-    if (stream->burst == ALWAYS_SENT) /* The time spent sending is no gap in the stream. */
-        stream->last_urgent = ph_now();
+    note_sent(&stream->urgent);
 }
 
 size_t ph_max_payload(int rank)

@@ -172,13 +172,14 @@ static bool advance_gate(struct ph_peer *peer, struct ph_item *item)
 
 static void retire_gate(struct ph_item *item)
 {
-    ph_complete(((struct gate *)item)->completion);
-    free(item);
+    struct gate *gate = (struct gate *)item;
+    ph_complete(gate->completion);
+    ph_spare_give(&gate->peer->port->spare_gates, gate);
 }
 
 void ph_outbox_gate(struct ph_peer *peer, enum ph_gate kind, struct ph_completion *completion)
 {
-    struct gate *gate = ph_alloc(sizeof *gate);
+    struct gate *gate = ph_spare_take(&peer->port->spare_gates, sizeof *gate);
     *gate = (struct gate){
         .item = {.weight = sizeof *gate, .advance = advance_gate, .retire = retire_gate},
         .kind = kind,

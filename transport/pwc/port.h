@@ -4,6 +4,7 @@
 #define PH_PWC_PORT_H
 
 #include "transport/base/lock.h"
+#include "transport/base/spares.h"
 #include "transport/base/table.h"
 #include "transport/pwc/engine.h"
 #include "transport/pwc/link.h"
@@ -49,6 +50,7 @@ struct ph_port {
     int draining;
     char *answer_buffer;
     struct ph_table exposures, grants;
+    struct ph_spares spare_jobs, spare_parts, spare_gates;
 };
 
 enum { PH_NODE_PORT, PH_NETWORK_PORT, PH_PORTS };

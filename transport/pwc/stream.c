@@ -29,6 +29,7 @@ struct ph_stream *ph_stream_create(struct ph_context *context, int rank)
     struct ph_stream *stream = ph_alloc_zeroed(1, sizeof *stream);
     struct ph_port *port = ph_port_of(rank);
     stream->max_payload = ph_port_max_payload(port);
+    stream->always_batched = port->backend->one_sided ? 0 : stream->max_payload;
     ph_lock(&port->lock);
     stream->peer = ph_peer_get(rank);
     ph_peer_set_channel(stream->peer, context->channel, &stream->requests);

@@ -8,12 +8,19 @@
 #include "transport/pwc/helper.h"
 #include "transport/pwc/port.h"
 
+/* For telling a stream of operations from a lone one. */
+struct ph_pace {
+    uint64_t polls_seen, last_sent;
+    unsigned burst;
+};
+
 struct ph_stream {
     char *buffer;
     atomic_size_t used;
     size_t limit; /* 0 while the batch is closed */
     size_t max_payload;
-    bool unconfirmed; /* the last record gets no answer */
+    size_t always_batched; /* puts and gets up to this size; 0 on a one-sided back end */
+    bool unconfirmed;      /* the last record gets no answer */
     atomic_size_t answer_bytes;
     struct ph_requests requests;
 
@@ -29,9 +36,8 @@ struct ph_stream {
     bool transfers_loose; /* likewise for transfers */
     uint64_t transfers_loose_since;
 
-    /* For telling a stream of urgent operations from a lone one. */
-    uint64_t polls_seen, fences_seen, last_urgent;
-    unsigned burst;
+    uint64_t fences_seen;
+    struct ph_pace urgent, direct;
 
     SLIST_ENTRY(ph_stream) in_all, in_open, in_dirty, in_transferring;
 };

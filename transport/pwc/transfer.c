@@ -4,8 +4,6 @@
 #include "transport/pwc/outbox.h"
 #include "transport/pwc/watch.h"
 
-#include <stdlib.h>
-
 struct job {
     struct ph_item item;
     struct ph_peer *peer;
@@ -19,6 +17,7 @@ struct job {
 struct part {
     struct ph_transfer transfer;
     struct job *job;
+    struct ph_known_grant *borrowed;
 };
 
 static void release(struct job *job)
@@ -27,7 +26,7 @@ static void release(struct job *job)
         return;
     atomic_fetch_sub_explicit(job->rest.unfinished, 1, memory_order_release);
     ph_complete(job->rest.completion);
-    free(job);
+    ph_spare_give(&job->peer->port->spare_jobs, job);
 }
 
 static void retire(struct ph_item *item)
@@ -61,11 +60,20 @@ static void part_ended(struct job *job)
     release(job);
 }
 
+static void drop_part(struct part *part)
+{
+    struct ph_port *port = part->job->peer->port;
+    if (part->borrowed)
+        ph_grant_return(port, part->borrowed);
+    ph_spare_give(&port->spare_parts, part);
+}
+
 void ph_transfer_finished(struct ph_transfer *transfer)
 {
     struct part *part = (struct part *)transfer;
-    part_ended(part->job);
-    free(part);
+    struct job *job = part->job;
+    drop_part(part);
+    part_ended(job);
 }
 
 static void answered(struct ph_completion *completion)
@@ -127,30 +135,41 @@ static const struct ph_grant *find_grant(struct job *job)
     return grant;
 }
 
+static enum ph_post post_part(struct job *job, const struct ph_grant *grant, bool direct)
+{
+    if (!grant->usable || job->peer->exited)
+        return PH_DECLINED;
+    struct ph_port *port = job->peer->port;
+    struct ph_backend *backend = port->backend;
+    uint64_t offset = job->rest.address - grant->start;
+    struct part *part = ph_spare_take(&port->spare_parts, sizeof *part);
+    *part =
+        (struct part){.transfer = {.write = job->rest.write,
+                                   .direct = direct,
+                                   .rank = job->peer->rank,
+                                   .local = job->rest.local,
+                                   .bytes = ph_min(ph_min(job->rest.bytes, grant->size - offset),
+                                                   backend->max_transfer),
+                                   .remote = {grant->remote.key, grant->remote.address + offset}},
+                      .job = job};
+    if (backend->registers_local && !direct)
+        part->borrowed = ph_grant_borrow(port, &part->transfer);
+    enum ph_post result = backend->ops->transfer(backend, job->peer->handle, &part->transfer);
+    if (result == PH_DONE || result == PH_PENDING)
+        issued(job, part->transfer.bytes);
+    if (result == PH_PENDING)
+        part_started(job);
+    else
+        drop_part(part);
+    return result;
+}
+
 static bool issue_part(struct job *job)
 {
     const struct ph_grant *grant = find_grant(job);
     if (!grant)
         return false;
-    struct ph_backend *backend = job->peer->port->backend;
-    uint64_t offset = job->rest.address - grant->start;
-    size_t bytes = ph_min(ph_min(job->rest.bytes, grant->size - offset), backend->max_transfer);
-    struct part *part = ph_alloc(sizeof *part);
-    *part = (struct part){{.write = job->rest.write,
-                           .rank = job->peer->rank,
-                           .local = job->rest.local,
-                           .bytes = bytes,
-                           .remote = {grant->remote.key, grant->remote.address + offset}},
-                          job};
-    enum ph_post result = grant->usable && !job->peer->exited
-                              ? backend->ops->transfer(backend, job->peer->handle, &part->transfer)
-                              : PH_DECLINED;
-    if (result == PH_PENDING)
-        part_started(job);
-    else
-        free(part);
-    if (result == PH_DONE || result == PH_PENDING)
-        issued(job, bytes);
+    enum ph_post result = post_part(job, grant, false);
     job->in_pieces = result == PH_DECLINED;
     return result != PH_RETRY;
 }
@@ -172,14 +191,41 @@ static bool advance(struct ph_peer *peer, struct ph_item *item)
     return true;
 }
 
-void ph_transfer_start(struct ph_peer *peer, const struct ph_large_copy *copy)
+static struct job *make_job(struct ph_peer *peer, const struct ph_large_copy *copy)
 {
-    struct job *job = ph_alloc(sizeof *job);
+    struct job *job = ph_spare_take(&peer->port->spare_jobs, sizeof *job);
     *job = (struct job){.item = {.weight = sizeof *job, .advance = advance, .retire = retire},
                         .peer = peer,
                         .rest = *copy,
                         .holds = 1,
                         .granted = {granted},
                         .answered = {answered}};
-    ph_outbox_add(peer, &job->item);
+    return job;
+}
+
+void ph_transfer_start(struct ph_peer *peer, const struct ph_large_copy *copy)
+{
+    ph_outbox_add(peer, &make_job(peer, copy)->item);
+}
+
+bool ph_transfer_directly(struct ph_peer *peer, const struct ph_large_copy *copy)
+{
+    /* An open request of the engine's own may stand for pieces that still wait at the target. */
+    if (!STAILQ_EMPTY(&peer->outbox) || ph_requests_outstanding(&peer->own_requests) ||
+        peer->exited)
+        return false;
+    const struct ph_grant *grant = ph_grant_recall(peer, copy->key, copy->address);
+    if (!grant)
+        ph_grant_ask(peer, copy->key, copy->address);
+    if (!grant || !ph_within(copy->address - grant->start, copy->bytes, grant->size))
+        return false;
+    struct job *job = make_job(peer, copy);
+    post_part(job, grant, true);
+    if (job->rest.bytes) {
+        ph_spare_give(&peer->port->spare_jobs, job);
+        return false;
+    }
+    atomic_fetch_add_explicit(copy->unfinished, 1, memory_order_relaxed);
+    release(job);
+    return true;
 }

@@ -16,6 +16,11 @@ struct ph_large_copy {
 };
 
 void ph_transfer_start(struct ph_peer *, const struct ph_large_copy *);
+
+/* For a small copy on a one-sided back end: posts it as a direct transfer and counts it as
+ * unfinished, or returns false if that cannot be done at once. */
+bool ph_transfer_directly(struct ph_peer *, const struct ph_large_copy *);
+
 void ph_transfer_finished(struct ph_transfer *);
 
 #endif
