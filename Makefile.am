@@ -5,6 +5,8 @@ AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 # Calls inside a library are direct. Libraries find each other wherever they are moved, and stay
 # loaded, since their threads and exit handlers outlive any dlclose.
 LIBRARY_CFLAGS = -fno-semantic-interposition -fno-plt
+# Merging the loads of two fields that were just stored apart stalls every operation.
+LIBRARY_CFLAGS += -fno-tree-slp-vectorize
 LIBRARY_LDFLAGS = -version-info 0:0:0 -Wl,-Bsymbolic-functions -Wl,-z,nodelete -Wl,-rpath,'$$ORIGIN'
 
 # Each folder's Makefile.inc adds to these.

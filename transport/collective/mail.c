@@ -14,51 +14,68 @@ struct envelope {
     uint32_t lane;
 };
 
+/* A message that came before its receive, or a receive that came before its message. */
 struct letter {
     struct ph_entry entry;
     int rank;
-    size_t bytes;
     struct envelope envelope;
-    char contents[];
+    void *contents;
+    size_t bytes;
+    _Atomic uint64_t filled;
 };
 
 static struct ph_context *context;
 static struct ph_lock lock;
-static struct ph_table letters;
-static _Atomic uint64_t arrivals;
+static struct ph_table arrived, awaited;
 
-static uint64_t key_of(uint64_t group, int rank, enum lane lane)
+static uint64_t key_of(const struct letter *letter)
 {
-    return group + 2 * (uint64_t)rank + lane;
+    return letter->envelope.group + 2 * (uint64_t)letter->rank + letter->envelope.lane;
+}
+
+static struct letter *take_match(struct ph_table *table, const struct letter *letter)
+{
+    for (struct ph_entry *entry = ph_table_find(table, key_of(letter)); entry;
+         entry = ph_table_next(entry)) {
+        struct letter *match = (struct letter *)entry;
+        if (match->envelope.group == letter->envelope.group && match->rank == letter->rank) {
+            ph_table_remove(table, entry);
+            return match;
+        }
+    }
+    return NULL;
+}
+
+/* The receiver compares what it then finds in the envelope and size with what it expected. */
+static void fill(struct letter *receive, const struct letter *message)
+{
+    if (message->bytes && message->bytes == receive->bytes)
+        memcpy(receive->contents, message->contents, message->bytes);
+    receive->envelope = message->envelope;
+    receive->bytes = message->bytes;
+    atomic_store_explicit(&receive->filled, 1, memory_order_release);
 }
 
 static void deliver(int rank, const void *data, size_t bytes)
 {
-    if (bytes < sizeof(struct envelope))
+    const struct envelope *envelope = data;
+    if (bytes < sizeof *envelope)
         return;
-    struct letter *letter = ph_alloc(sizeof *letter + bytes);
-    letter->rank = rank;
-    letter->bytes = bytes - sizeof(struct envelope);
-    memcpy(&letter->envelope, data, sizeof letter->envelope);
-    memcpy(letter->contents, (const struct envelope *)data + 1, letter->bytes);
+    struct letter message = {.rank = rank,
+                             .envelope = *envelope,
+                             .contents = (void *)(envelope + 1),
+                             .bytes = bytes - sizeof *envelope};
     ph_lock(&lock);
-    ph_table_add(&letters, &letter->entry,
-                 key_of(letter->envelope.group, rank, letter->envelope.lane));
-    atomic_store_explicit(&arrivals, arrivals + 1, memory_order_release);
+    struct letter *receive = take_match(&awaited, &message);
+    if (!receive) {
+        struct letter *copy = ph_alloc(sizeof *copy + message.bytes);
+        *copy = message;
+        copy->contents = memcpy(copy + 1, message.contents, message.bytes);
+        ph_table_add(&arrived, &copy->entry, key_of(copy));
+    }
     ph_unlock(&lock);
-}
-
-static struct letter *take(const struct ph_group *group, int rank, enum lane lane)
-{
-    ph_lock(&lock);
-    struct ph_entry *entry = ph_table_find(&letters, key_of(group->id, rank, lane));
-    while (entry && (((struct letter *)entry)->envelope.group != group->id ||
-                     ((struct letter *)entry)->rank != rank))
-        entry = ph_table_next(entry);
-    if (entry)
-        ph_table_remove(&letters, entry);
-    ph_unlock(&lock);
-    return (struct letter *)entry;
+    if (receive)
+        fill(receive, &message);
 }
 
 /* Before the engine starts, since a peer may send as soon as its own has. */
@@ -98,14 +115,21 @@ static void post(const struct ph_group *group, int rank, enum lane lane, const v
 
 static void collect(struct ph_group *group, int rank, enum lane lane, void *buffer, size_t bytes)
 {
-    struct letter *letter;
-    for (uint64_t seen = arrivals; !(letter = take(group, rank, lane));)
-        seen = ph_group_await(group, &arrivals, seen + 1);
-    if (letter->envelope.signature != group->signature || letter->bytes != bytes)
-        ph_group_mismatch(group, rank, letter->envelope.signature);
-    if (bytes)
-        memcpy(buffer, letter->contents, bytes);
-    free(letter);
+    struct letter receive = {.rank = rank,
+                             .envelope = {.group = group->id, .lane = lane},
+                             .contents = buffer,
+                             .bytes = bytes};
+    ph_lock(&lock);
+    struct letter *message = take_match(&arrived, &receive);
+    if (!message)
+        ph_table_add(&awaited, &receive.entry, key_of(&receive));
+    ph_unlock(&lock);
+    if (message)
+        fill(&receive, message);
+    free(message);
+    ph_group_await(group, &receive.filled, 1);
+    if (receive.envelope.signature != group->signature || receive.bytes != bytes)
+        ph_group_mismatch(group, rank, receive.envelope.signature);
 }
 
 bool ph_mail_is_small(int rank, size_t bytes)
