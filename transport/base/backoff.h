@@ -46,6 +46,16 @@ static inline void ph_polled(bool found_work)
         ph_yield_if_spinning();
 }
 
+/* Starts fetching a cache line that is about to be written. */
+static inline void ph_prefetch_for_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw %0" : : "m"(*(const char *)address)); /* Compilers would emit a read. */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 static inline void ph_cpu_relax(void)
 {
 #if defined(__x86_64__)

@@ -72,6 +72,9 @@ static void post(struct ph_group *group, int round)
     atomic_store_explicit(
         &ph_board_cell(&group->board, group->local_me, group->board.step, round)->flag,
         flag_value(group), memory_order_release);
+    /* Owning the next line beforehand halves the trips that its flag has to make. */
+    ph_prefetch_for_write(
+        ph_board_cell(&group->board, group->local_me, group->board.step + 1, round));
 }
 
 static void await(struct ph_group *group, int member, int round)

@@ -151,6 +151,9 @@ static void allreduce_chunk(struct ph_group *group, char *dest, const char *sour
                             const struct ph_reduction *reduction)
 {
     share(group, source, bytes, bytes);
+    if (dest != source ||
+        group->local_me < 2) /* The posted copy may have left this core's cache. */
+        group->sources[group->local_me] = (char *)source;
     if (bytes * group->local_size <= READ_ALL_LIMIT || group->local_size == 2) {
         combine_sources(group, dest, (struct slice){0, bytes}, group->local_size, reduction);
         return;
