@@ -48,10 +48,17 @@ bounded() { timeout -k 5 "${TEST_TIME_LIMIT:-120}" "$@"; }
 #   tcp       every PE a node of its own, on libfabric over loopback
 #   chaos     nodes of one or two PEs, on the back end that reorders, delays and refuses
 #   direct    the same, acting like RDMA, so that lone puts and gets are transfers
+#   verbs     every PE a node of its own, on this machine's RDMA device
+#   rxm       the same, through libfabric
 #   hosts     two or three test hosts with uneven numbers of PEs
+# TEST_NETWORK=verbs or rxm puts that in the place of tcp and chaos, and leaves the others out.
 job() {
-    local backend=$1 pes=$2
+    local backend=$1 pes=$2 node_size=1
     shift 2
+    case $backend-${TEST_NETWORK-} in
+    tcp-?*) backend=$TEST_NETWORK ;;
+    chaos-?*) backend=$TEST_NETWORK; node_size=$((pes > 2 ? 2 : 1)) ;;
+    esac
     case $backend in
     shm) bounded oshrun -n "$pes" "$@" ;;
     unmapped) PHOTON_MAP_GLOBALS=off bounded oshrun -n "$pes" "$@" ;;
@@ -61,6 +68,8 @@ job() {
             bounded oshrun -n "$pes" "$@"
         ;;
     direct) CHAOS_ONE_SIDED=1 job chaos "$pes" "$@" ;;
+    verbs) PHOTON_BACKEND=verbs PHOTON_NODE_SIZE=$node_size bounded oshrun -n "$pes" "$@" ;;
+    rxm) PHOTON_FI_PROVIDER=verbs PHOTON_NODE_SIZE=$node_size bounded oshrun -n "$pes" "$@" ;;
     hosts)
         local slots=host0:1,host1:$((pes > 1 ? pes - 1 : 1))
         ((pes < 5)) || slots=host0:2,host1:1,host2:$((pes - 3))
@@ -71,6 +80,13 @@ job() {
 
 # Prints why a back end cannot run on this machine; prints nothing if it can.
 obstacle() {
+    case $1-${TEST_NETWORK-} in
+    verbs-* | rxm-* | tcp-?* | chaos-?*)
+        grep -qs ACTIVE /sys/class/infiniband/*/ports/*/state || echo "no active RDMA port"
+        return
+        ;;
+    *-?*) echo "not on $TEST_NETWORK"; return ;;
+    esac
     case $1 in
     tcp | hosts) [[ -e $PREFIX/lib/photon-shmem/fabric.so ]] || { echo "built without libfabric"; return; } ;;
     esac

@@ -6,6 +6,8 @@ libphoton_la_SOURCES = \
 	transport/backend/shm/ring.h \
 	transport/backend/shm/shm.c \
 	transport/backend/shm/shm.h \
+	transport/backend/vote.c \
+	transport/backend/vote.h \
 	transport/base/arithmetic.h \
 	transport/base/backoff.c \
 	transport/base/backoff.h \
@@ -110,4 +112,14 @@ fabric_la_SOURCES = transport/backend/fabric/choice.c transport/backend/fabric/c
 fabric_la_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
 fabric_la_LDFLAGS = $(MODULE_LDFLAGS)
 fabric_la_LIBADD = libphoton.la $(FABRIC_LIBS)
+endif
+
+if HAVE_VERBS
+pkglib_LTLIBRARIES += verbs.la
+verbs_la_SOURCES = transport/backend/verbs/choice.c transport/backend/verbs/handshake.c \
+	transport/backend/verbs/manager.c transport/backend/verbs/memory.c \
+	transport/backend/verbs/verbs.c transport/backend/verbs/verbs.h transport/backend/verbs/work.c
+verbs_la_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
+verbs_la_LDFLAGS = $(MODULE_LDFLAGS)
+verbs_la_LIBADD = libphoton.la $(VERBS_LIBS)
 endif

@@ -1,10 +1,15 @@
 #include "transport/backend/backend.h"
 
+#include "transport/backend/vote.h"
+#include "transport/boot/boot.h"
+
 #include <dlfcn.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static void (*unload_hook)(void);
 
@@ -32,9 +37,8 @@ static void module_path(const char *name, char path[PATH_MAX])
              slash ? (int)(slash + 1 - library.dli_fname) : 0, library.dli_fname, name);
 }
 
-static void *load_module(const struct ph_settings *settings, struct ph_error *error)
+static void *load_module(const char *choice, struct ph_error *error)
 {
-    const char *choice = settings->backend;
     char path[PATH_MAX];
     if (strchr(choice, '/')) {
         snprintf(path, sizeof path, "%s", choice);
@@ -63,18 +67,87 @@ static void *load_module(const struct ph_settings *settings, struct ph_error *er
 
 bool ph_backend_check(const struct ph_settings *settings, struct ph_error *error)
 {
-    void *module = load_module(settings, error);
+    void *module = load_module(settings->backend, error);
     ph_module_check_function *check = module ? dlsym(module, "ph_module_check") : NULL;
     return module && (!check || check(settings, error));
+}
+
+static struct ph_backend *open_module(const char *choice, const struct ph_settings *settings,
+                                      struct ph_error *error)
+{
+    void *module = load_module(choice, error);
+    ph_module_open_function *open_backend = module ? dlsym(module, "ph_module_open") : NULL;
+    return open_backend ? open_backend(settings, error) : NULL;
+}
+
+/* Tells without loading a library. */
+static bool has_rdma_device(struct ph_error *error)
+{
+    glob_t found;
+    if (glob("/sys/class/infiniband/*", GLOB_NOSORT, NULL, &found) != 0)
+        return ph_fail(error,
+                       "this host has no RDMA device; if it has an adapter, load its driver");
+    globfree(&found);
+    return true;
+}
+
+/* Collective. The objection that counts is left in the error of the one PE that should report it.
+ * Returns NULL on every PE or on none. */
+static struct ph_backend *agree_on_verbs(struct ph_backend *verbs, struct ph_error *error)
+{
+    enum ph_objection own = !verbs ? PH_REFUSAL : *error->text ? PH_CAVEAT : PH_NO_OBJECTION;
+    struct ph_ballot verdict = ph_vote(own, verbs ? verbs->network : 0);
+    if (verdict.rank != ph_job.rank)
+        *error->text = '\0';
+    else if (verbs && verdict.objection == PH_OTHER_NETWORK)
+        ph_fail(error,
+                "%s is on another kind of network than PE 0; set PHOTON_IB_DEVICES and "
+                "PHOTON_IB_CM to what all hosts have",
+                verbs->description);
+    if (verdict.objection <= PH_CAVEAT && *error->text)
+        ph_warn(PH_ENGINE, "%s", error->text);
+    if (verdict.objection <= PH_CAVEAT)
+        return verbs;
+    if (verbs)
+        verbs->ops->close(verbs);
+    return NULL;
+}
+
+static struct ph_backend *insist_on_verbs(const struct ph_settings *settings,
+                                          struct ph_error *error)
+{
+    struct ph_error cause = {""};
+    struct ph_backend *verbs = agree_on_verbs(open_module("verbs", settings, &cause), &cause);
+    if (!verbs && !*cause.text)
+        sleep(2); /* The PE that knows why ends the job. */
+    if (!verbs)
+        ph_fail(error, "PHOTON_BACKEND=verbs cannot start: %s",
+                *cause.text ? cause.text : "another PE has no usable RDMA port");
+    return verbs;
+}
+
+static struct ph_backend *prefer_verbs(const struct ph_settings *settings, struct ph_error *error)
+{
+    struct ph_error cause = {""};
+    struct ph_backend *verbs = agree_on_verbs(
+        has_rdma_device(&cause) ? open_module("verbs", settings, &cause) : NULL, &cause);
+    if (verbs)
+        return verbs;
+    struct ph_backend *fabric = open_module("fi", settings, error);
+    if (fabric && *cause.text)
+        ph_warn(PH_ENGINE, "using %s, not verbs (PHOTON_BACKEND=fi hides this line): %s",
+                fabric->description, cause.text);
+    return fabric;
 }
 
 struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at_unload)(void),
                                    struct ph_error *error)
 {
-    void *module = load_module(settings, error);
-    if (!module)
-        return NULL;
-    ph_module_open_function *open_module = dlsym(module, "ph_module_open");
     unload_hook = at_unload;
-    return open_module(settings, error);
+    if (strcasecmp(settings->backend, "verbs") == 0)
+        return insist_on_verbs(settings, error);
+    /* A job on one host keeps off the network, and naming a provider means libfabric. */
+    if (strcasecmp(settings->backend, "auto") == 0 && ph_job.host_count > 1 && !*settings->provider)
+        return prefer_verbs(settings, error);
+    return open_module(settings->backend, settings, error);
 }

@@ -85,6 +85,7 @@ struct ph_backend {
     struct ph_backend_events *events; /* set by the engine, before the first poll */
     char description[128];
     struct ph_endpoint_address address;
+    uint64_t network; /* of verbs: equal on PEs that can expect to reach each other */
     size_t max_message, max_transfer;
     /* Only the job can send, messages keep their order, and a full receiver causes RETRY. */
     bool local;
@@ -101,7 +102,8 @@ struct ph_backend {
 /* The room that a back end adds to a round payload size, for the engine's headers. */
 enum { PH_HEADER_ROOM = 512 };
 
-/* A network back end is a module that exports this. It is collective, and NULL means failure. */
+/* A network back end is a module that exports this. It may be collective, and NULL means failure.
+ * That of verbs is local, and may succeed with a caveat for the user in the error. */
 typedef struct ph_backend *ph_module_open_function(const struct ph_settings *, struct ph_error *);
 ph_module_open_function ph_module_open;
 

@@ -28,6 +28,12 @@ static size_t read_limit(const char *directory, const char *file, int index)
     return value > 0 ? (size_t)value : SIZE_MAX;
 }
 
+long ph_number_in_file(const char *path)
+{
+    size_t number = read_limit("", path, 0);
+    return number == SIZE_MAX ? 0 : (long)number;
+}
+
 static size_t memory_in(const char *directory, bool unified)
 {
     return read_limit(directory, unified ? "memory.max" : "memory.limit_in_bytes", 0);

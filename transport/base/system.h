@@ -15,6 +15,9 @@ size_t ph_cpu_quota(void);
 /* Raises the soft limit on open files, if need be, to leave room for that many more. */
 void ph_allow_descriptors(size_t count);
 
+/* The whole number that a file such as those in /sys starts with; 0 if it has none above that. */
+long ph_number_in_file(const char *path);
+
 size_t ph_page_size(void);
 
 /* Unpredictable, for keys and secrets. */

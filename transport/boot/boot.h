@@ -37,7 +37,14 @@ void ph_boot_report_finalized(bool);
 
 bool ph_boot_under_oshrun(void);
 
-enum ph_topic { PH_TOPIC_INTERFACES, PH_TOPIC_CARD, PH_TOPICS };
+enum ph_topic {
+    PH_TOPIC_BALLOT,
+    PH_TOPIC_HOST_BALLOT,
+    PH_TOPIC_VERDICT,
+    PH_TOPIC_INTERFACES,
+    PH_TOPIC_CARD,
+    PH_TOPICS
+};
 
 /* Collective; once for each topic, with the same size on every PE. */
 void ph_boot_publish(enum ph_topic, const void *data, size_t bytes);

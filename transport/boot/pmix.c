@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const topic_keys[PH_TOPICS] = {"photon.interfaces", "photon.card"};
+static const char *const topic_keys[PH_TOPICS] = {
+    "photon.ballot", "photon.host-ballot", "photon.verdict", "photon.interfaces", "photon.card"};
 
 static pmix_proc_t self;
 static pid_t connected_process; /* A forked child must not speak on its parent's connection. */

@@ -2,6 +2,7 @@
  * lists of two PEs on different hosts, so they agree without gathering everyone's. */
 #include "transport/backend/fabric/fabric.h"
 #include "transport/base/arithmetic.h"
+#include "transport/base/system.h"
 #include "transport/base/topology.h"
 #include "transport/boot/boot.h"
 
@@ -79,11 +80,7 @@ static long link_speed(const char *interface)
 {
     char text[64];
     snprintf(text, sizeof text, "/sys/class/net/%s/speed", interface);
-    FILE *in = fopen(text, "re");
-    long speed = in && fgets(text, sizeof text, in) ? strtol(text, NULL, 10) : 0;
-    if (in)
-        fclose(in);
-    return speed > 0 ? speed : 0;
+    return ph_number_in_file(text);
 }
 
 static void describe(struct candidate *candidate, struct fi_info *info,

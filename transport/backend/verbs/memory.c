@@ -1,0 +1,148 @@
+/* Registered memory: the back end's own buffers, and the ranges that the engine exposes. */
+#include "transport/backend/verbs/verbs.h"
+#include "transport/base/arithmetic.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { SMALL_BUFFERS = 64, LARGE_BUFFERS = 4 };
+/* Room for our buffers and for one chunk each of the heap and the globals. */
+static const size_t ample_pinning = 64 * PH_MIB;
+
+static struct ibv_mr *buffer_pages;
+static struct verbs_buffer buffers[SMALL_BUFFERS + LARGE_BUFFERS];
+static struct verbs_buffer *free_buffers[2]; /* by `large` */
+
+static const char limit_remedy[] = "set ulimit -l to unlimited on every host (memlock in "
+                                   "limits.conf, or LimitMEMLOCK for a launcher under systemd)";
+
+/* Raises the limit as far as this process may, and returns it. */
+static size_t pinning_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_MEMLOCK, &limit);
+    return limit.rlim_cur;
+}
+
+/* The limit does not bind a privileged process, so ask the kernel. No page is touched. */
+static bool may_pin(size_t bytes)
+{
+    void *probe = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (probe == MAP_FAILED)
+        return true;
+    bool refused = mlock2(probe, bytes, MLOCK_ONFAULT) != 0 && (errno == ENOMEM || errno == EPERM);
+    munmap(probe, bytes);
+    return !refused;
+}
+
+bool verbs_fail(struct ph_error *error, const char *call)
+{
+    int cause = errno;
+    size_t limit = pinning_limit();
+    if ((cause == ENOMEM || cause == EPERM) && limit < ample_pinning)
+        return ph_fail(error, "the locked-memory limit of %zu KiB is too low for RDMA (%s: %s); %s",
+                       limit / PH_KIB, call, strerror(cause), limit_remedy);
+    return ph_fail(error, "%s failed on %s: %s; check the device with ibv_devinfo and dmesg", call,
+                   verbs.backend.description, strerror(cause));
+}
+
+struct ibv_mr *verbs_pages_create(size_t bytes, struct ph_error *error)
+{
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) {
+        ph_fail(error, "out of memory for network buffers; check ulimit -v");
+        return NULL;
+    }
+    madvise(pages, bytes, MADV_DONTFORK); /* Otherwise fork would copy them, being pinned. */
+    struct ibv_mr *registration = ibv_reg_mr(verbs.domain, pages, bytes, IBV_ACCESS_LOCAL_WRITE);
+    if (!registration) {
+        verbs_fail(error, "ibv_reg_mr");
+        munmap(pages, bytes);
+    }
+    return registration;
+}
+
+void verbs_pages_destroy(struct ibv_mr *registration)
+{
+    if (!registration)
+        return;
+    struct ibv_mr pages = *registration;
+    ibv_dereg_mr(registration);
+    munmap(pages.addr, pages.length);
+}
+
+struct verbs_buffer *verbs_buffer_take(size_t bytes)
+{
+    struct verbs_buffer **list = &free_buffers[bytes > VERBS_MAX_MESSAGE];
+    struct verbs_buffer *buffer = *list;
+    if (buffer)
+        *list = buffer->next_free;
+    return buffer;
+}
+
+void verbs_buffer_give(struct verbs_buffer *buffer)
+{
+    buffer->next_free = free_buffers[buffer->large];
+    free_buffers[buffer->large] = buffer;
+}
+
+void *verbs_expose(struct ph_backend *self, void *base, size_t bytes, struct ph_remote_key *remote)
+{
+    /* Not IBV_ACCESS_RELAXED_ORDERING: a flag must not be written before its data. */
+    unsigned access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE |
+                      (self->pins ? 0 : IBV_ACCESS_ON_DEMAND);
+    struct ibv_mr *registration = ibv_reg_mr(verbs.domain, base, bytes, access);
+    if (registration)
+        *remote = (struct ph_remote_key){registration->rkey, (uintptr_t)base};
+    return registration;
+}
+
+void verbs_conceal(struct ph_backend *self, void *exposure)
+{
+    (void)self;
+    ibv_dereg_mr(exposure);
+}
+
+/* Some devices claim it for hosts that cannot provide it, so it is tried as well. */
+static bool pages_on_demand(void)
+{
+    const unsigned needed = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ;
+    const struct ibv_odp_caps *caps = &verbs.limits.odp_caps;
+    if (!(caps->general_caps & IBV_ODP_SUPPORT) ||
+        (caps->per_transport_caps.rc_odp_caps & needed) != needed)
+        return false;
+    struct ibv_mr *trial = ibv_reg_mr(verbs.domain, buffer_pages->addr, VERBS_MAX_MESSAGE,
+                                      IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_ON_DEMAND);
+    return trial && ibv_dereg_mr(trial) == 0;
+}
+
+bool verbs_memory_open(struct ph_error *error)
+{
+    size_t limit = pinning_limit();
+    buffer_pages = verbs_pages_create(
+        SMALL_BUFFERS * VERBS_MAX_MESSAGE + LARGE_BUFFERS * VERBS_LARGE_BUFFER, error);
+    if (!buffer_pages)
+        return false;
+    char *data = buffer_pages->addr;
+    for (size_t i = 0; i < SMALL_BUFFERS + LARGE_BUFFERS; i++) {
+        buffers[i] = (struct verbs_buffer){NULL, data, buffer_pages->lkey, i >= SMALL_BUFFERS};
+        data += buffers[i].large ? VERBS_LARGE_BUFFER : VERBS_MAX_MESSAGE;
+        verbs_buffer_give(&buffers[i]);
+    }
+    verbs.backend.pins = !pages_on_demand();
+    if (verbs.backend.pins && limit < ample_pinning && !may_pin(ample_pinning))
+        ph_fail(error,
+                "the locked-memory limit is %zu KiB, so RDMA cannot reach the heap and data is "
+                "copied through messages; %s",
+                limit / PH_KIB, limit_remedy);
+    return true;
+}
+
+void verbs_memory_close(void)
+{
+    verbs_pages_destroy(buffer_pages);
+}
