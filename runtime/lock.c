@@ -103,6 +103,17 @@ static void complete_before_telling(const struct lock *lock, int pe)
     }
 }
 
+/* The PEs in the queue need this core. If we rejoined at once the queue would never empty, and
+ * every hand-over would wait for a context switch. */
+static void let_queue_drain(const struct lock *lock)
+{
+    const uint32_t *tail = symmetric_pointer(lock->call, SHMEM_TEAM_WORLD, lock->tail, lock->home);
+    uint64_t deadline = ph_now() + 100 * PH_MICROSECOND;
+    do
+        sched_yield();
+    while (tail && __atomic_load_n(tail, __ATOMIC_RELAXED) && ph_now() < deadline);
+}
+
 void lock_release(const char *call, long *word)
 {
     struct lock lock = lock_at(call, word);
@@ -122,7 +133,6 @@ void lock_release(const char *call, long *word)
     }
     if (!runtime.all_mapped)
         context_quiet(call, SHMEM_CTX_DEFAULT);
-    /* The successor may need this core; and while we are away, the queue gets shorter. */
     if (successor && ph_core_is_shared())
-        sched_yield();
+        let_queue_drain(&lock);
 }
