@@ -21,3 +21,4 @@ include tests/unit/Makefile.inc
 include tests/tools/Makefile.inc
 include tests/shmem/Makefile.inc
 include tests/engine/Makefile.inc
+include tests/photon/Makefile.inc
