@@ -133,6 +133,9 @@ static void connected_reach(struct fabric *fabric, struct fabric_peer *peer)
         return;
     struct greeting greeting = {{connection->listing.token[0], connection->listing.token[1]},
                                 ph_job.rank};
+    /* A port that the program has chosen is the listener's. IPv6 keeps it in the same place. */
+    if (fabric->info->src_addr)
+        ((struct sockaddr_in *)fabric->info->src_addr)->sin_port = 0;
     int result = open_endpoint(fabric, fabric->info, connection, &connection->dialled);
     result = result ? result
                     : fi_connect(connection->dialled, &connection->listing.address, &greeting,
