@@ -21,6 +21,8 @@ offers() {
     */lci) [[ -e $2/include/lci.h ]] ;;
     */charm) [[ -e $2/include/machine-rdma.h ]] ;;
     lci/*) false ;;
+    floor/photon | ompi/photon) ;;
+    */photon) [[ -e $2/include/photon.h ]] ;;
     esac
 }
 
@@ -35,6 +37,9 @@ build() {
     floor/tcp/* | floor/hosts/*) sources=(harness/*.c floor/socket.c) ;;
     floor/*/shmem) sources=(harness/*.c floor/memory.c shmem/{main,job,small,latency,bulk,barrier,progress}.c) ;;
     floor/*/lci) sources=(harness/*.c floor/memory.c shmem/{main,job,latency}.c) ;;
+    floor/*/photon) sources=(harness/*.c floor/memory.c shmem/{main,job,latency,bulk}.c) ;;
+    ompi/*/photon) compiler=("$prefix/bin/mpicc") sources=(harness/*.c photon/{cases,mpi}.c) ;;
+    */photon) sources=(harness/*.c shmem/job.c photon/{cases,photon}.c) ;;
     */lci)
         compiler=("$cc")
         sources=(harness/*.c lci/*.c "-I$prefix/include" "-L$prefix/lib" "-Wl,-rpath,$prefix/lib" -llci)

@@ -125,6 +125,8 @@ BENCH_CASES(TRIP("g-dependent", 8), TRIP("put-quiet", 8), TRIP("fetch-add", 8),
 BENCH_CASES(TRIP("lci-puts-trip", 32), TRIP("lci-sends-trip", 32), TRIP("lci-trip-4k", 4 * KIB),
             TRIP("lci-trip-1m", 1024 * KIB), STREAM("lci-stream-1m", 1024 * KIB))
 
+BENCH_CASES(TRIP("photon-trip", 8), STREAM("photon-stream-1m", 1024 * KIB))
+
 static struct addrinfo *resolve(const char *host, const char *port)
 {
     struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found = NULL;

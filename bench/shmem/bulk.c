@@ -33,3 +33,8 @@ static void verify_get(long iterations, size_t bytes)
 BENCH_CASES({"put-16k", 16 * KIB, prepare_source, put, .verify = verify_put},
             {"put-4m", 4 * MIB, prepare_source, put, .verify = verify_put},
             {"get-4m", 4 * MIB, prepare_source, get, .verify = verify_get})
+
+#ifdef BENCH_FLOOR
+BENCH_CASES({"photon-stream-1m", MIB, prepare_source, put, .verify = verify_put},
+            {"photon-heap-1m", MIB, prepare_source, put, .verify = verify_put})
+#endif

@@ -158,5 +158,6 @@ BENCH_CASES({"g-dependent", 0, prepare_chain, .run = g_dependent},
 #ifdef BENCH_FLOOR
 /* No message can go there and back faster than a flag. */
 BENCH_CASES({"lci-puts-trip", 0, prepare_source, flag_trip, .verify = verify_ping_pong},
+            {"photon-trip", 0, prepare_source, flag_trip, .verify = verify_ping_pong},
             {"lci-sends-trip", 0, prepare_source, flag_trip, .verify = verify_ping_pong})
 #endif
