@@ -5,6 +5,7 @@
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
 
+#include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
