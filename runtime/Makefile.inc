@@ -3,6 +3,7 @@ libshmem_la_SOURCES = \
 	runtime/allocator.c \
 	runtime/allocator.h \
 	runtime/api/extensions.c \
+	runtime/api/open_mpi.c \
 	runtime/api/routines.c \
 	runtime/atomic.c \
 	runtime/atomic.h \

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-void lock_acquire(const char *call, long *lock);
-bool lock_try(const char *call, long *lock);
-void lock_release(const char *call, long *lock);
+void lock_acquire(const char *call, long *word);
+bool lock_try(const char *call, long *word);
+void lock_release(const char *call, long *word);
 
 #endif

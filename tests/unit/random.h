@@ -9,8 +9,9 @@
 static inline uint64_t random_word(void)
 {
     static uint64_t seed, draws;
-    if (!draws && getenv("TEST_SEED"))
-        seed = strtoull(getenv("TEST_SEED"), NULL, 10);
+    const char *given = draws ? NULL : getenv("TEST_SEED");
+    if (given)
+        seed = strtoull(given, NULL, 10);
     return ph_mix(seed, draws++);
 }
 

@@ -59,7 +59,7 @@ struct ph_backend_ops {
     /* Called at first contact; returns the handle that `send` and `transfer` take as `peer`. */
     uint64_t (*connect)(struct ph_backend *, int rank, const struct ph_endpoint_address *);
     /* Copies the parts into one message: DONE or RETRY. Messages may overtake each other. */
-    enum ph_post (*send)(struct ph_backend *, uint64_t peer, const struct iovec *, int parts,
+    enum ph_post (*send)(struct ph_backend *, uint64_t peer, const struct iovec *parts, int count,
                          size_t bytes);
     /* Any result. After DECLINED the engine moves the bytes in messages. */
     enum ph_post (*transfer)(struct ph_backend *, uint64_t peer, struct ph_transfer *);
@@ -124,6 +124,6 @@ struct ph_backend *ph_backend_load(const struct ph_settings *, void (*at_unload)
 void ph_backend_unloading(void);
 
 /* Copies the parts one after another. */
-void ph_gather(void *to, const struct iovec *, int parts);
+void ph_gather(void *to, const struct iovec *parts, int count);
 
 #endif

@@ -27,7 +27,7 @@ __attribute__((format(printf, 2, 3), cold)) _Noreturn void ph_fatal(const char *
 void ph_error_join_job(int rank, void (*end_job)(int status));
 
 /* Of the PEs that share this flag, only the first to fail prints. */
-void ph_error_share_flag(atomic_int *reported);
+void ph_error_share_flag(atomic_int *flag);
 
 /* For the library's own bookkeeping: these end the job when memory runs out. */
 __attribute__((returns_nonnull)) void *ph_alloc(size_t bytes);

@@ -13,6 +13,10 @@
 #include <shmemx.h>
 // clang-format on
 
+/* Open MPI's own names, which a program has to declare. */
+extern int open_mpi_my_pe(void) __asm__("my_pe");
+extern int open_mpi_num_pes(void) __asm__("num_pes");
+
 int main(void)
 {
     start_pes(0);
@@ -20,6 +24,7 @@ int main(void)
     shmem_int64_p(word, 5, _my_pe());
     shmem_barrier_all();
     int right = *word == 5 && shmemx_heap_used() > 0;
+    right = right && open_mpi_my_pe() == _my_pe() && open_mpi_num_pes() == 2;
     shmem_free(word);
     return !right;
 }

@@ -29,7 +29,7 @@ struct ph_ring_writer {
 };
 
 enum ph_ring_result { PH_RING_FULL, PH_RING_WRITTEN, PH_RING_WRITTEN_WAKE_READER };
-enum ph_ring_result ph_ring_write(struct ph_ring_writer *, const struct iovec *, int parts,
+enum ph_ring_result ph_ring_write(struct ph_ring_writer *, const struct iovec *parts, int count,
                                   size_t bytes);
 
 struct ph_ring_message {
