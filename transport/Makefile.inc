@@ -4,6 +4,8 @@ libphoton_la_SOURCES = \
 	transport/backend/backend.h \
 	transport/backend/shm/ring.c \
 	transport/backend/shm/ring.h \
+	transport/backend/shm/share.c \
+	transport/backend/shm/share.h \
 	transport/backend/shm/shm.c \
 	transport/backend/shm/shm.h \
 	transport/backend/vote.c \

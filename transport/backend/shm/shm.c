@@ -1,6 +1,8 @@
 #include "transport/backend/shm/shm.h"
 
 #include "transport/backend/shm/ring.h"
+#include "transport/backend/shm/share.h"
+#include "transport/base/backoff.h"
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
 #include "transport/memory/commons.h"
@@ -24,6 +26,9 @@ struct inbox {
     struct ph_region *regions; /* in that process */
     socklen_t doorbell_length;
     struct sockaddr_un doorbell;
+    /* A neighbour that would like help with a copy, plus one. The latest to ask wins. */
+    _Alignas(PH_LINE_PAIR) atomic_int wanted_by;
+    struct ph_share share;
     struct ph_ring ring;
 };
 
@@ -35,7 +40,7 @@ struct neighbour {
 static struct ph_backend backend;
 static struct inbox *inboxes; /* by node index, like the neighbours */
 static struct neighbour *neighbours;
-static struct ph_ring *own_ring;
+static struct inbox *own_inbox;
 static int doorbell; /* one socket rings any neighbour, where eventfds would take one each */
 
 static uint64_t shm_connect(struct ph_backend *self, int rank,
@@ -59,12 +64,38 @@ static enum ph_post shm_send(struct ph_backend *self, uint64_t peer, const struc
     return result == PH_RING_FULL ? PH_RETRY : PH_DONE;
 }
 
-static bool copy_across(pid_t process, bool write, void *local, void *remote, size_t bytes)
+/* A process id means nothing outside its own namespace. */
+static bool may_copy(uint64_t peer)
 {
-    struct iovec here = {local, bytes};
-    struct iovec there = {remote, bytes};
-    return (write ? process_vm_writev : process_vm_readv)(process, &here, 1, &there, 1, 0) ==
-           (ssize_t)bytes;
+    return inboxes[peer].pid_namespace == own_inbox->pid_namespace &&
+           !neighbours[peer].copies_forbidden;
+}
+
+static bool copy(uint64_t peer, const struct ph_transfer *transfer, char *remote)
+{
+    struct inbox *inbox = &inboxes[peer];
+    if (transfer->bytes >= PH_SHARE_MIN_BYTES && inbox != own_inbox && ph_crowding() == PH_ROOMY) {
+        ph_share_open(&own_inbox->share, (int)peer, transfer->write, transfer->local, remote,
+                      transfer->bytes);
+        atomic_store_explicit(&inbox->wanted_by, ph_job.node_rank + 1, memory_order_release);
+        if (ph_share_finish(&own_inbox->share, (int)peer, inbox->process))
+            return true;
+    }
+    return ph_copy_across(inbox->process, transfer->write, transfer->local, remote,
+                          transfer->bytes);
+}
+
+static bool is_wanted(void)
+{
+    return atomic_load_explicit(&own_inbox->wanted_by, memory_order_relaxed);
+}
+
+static void help(void)
+{
+    int origin = atomic_exchange_explicit(&own_inbox->wanted_by, 0, memory_order_acquire) - 1;
+    if (origin >= 0 && may_copy(origin) &&
+        !ph_share_help(&inboxes[origin].share, ph_job.node_rank, inboxes[origin].process))
+        neighbours[origin].copies_forbidden = true;
 }
 
 /* Whatever fails here goes through the ring instead, where the target reports a bad key. */
@@ -74,38 +105,35 @@ static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
     (void)self;
     const struct inbox *inbox = &inboxes[peer];
     uint64_t key = transfer->remote.key;
-    /* A process id means nothing outside its own namespace. */
-    bool visible = inbox->pid_namespace == inboxes[ph_job.node_rank].pid_namespace;
     struct ph_region region;
-    if (!visible || neighbours[peer].copies_forbidden ||
-        !copy_across(inbox->process, false, &region, inbox->regions + ph_region_slot(key),
-                     sizeof region)) {
+    if (!may_copy(peer) || !ph_copy_across(inbox->process, false, &region,
+                                           inbox->regions + ph_region_slot(key), sizeof region)) {
         neighbours[peer].copies_forbidden = true;
         return PH_DECLINED;
     }
     char *remote = ph_region_check(&region, key, transfer->remote.address, transfer->bytes);
-    return remote && copy_across(inbox->process, transfer->write, transfer->local, remote,
-                                 transfer->bytes)
-               ? PH_DONE
-               : PH_DECLINED;
+    return remote && copy(peer, transfer, remote) ? PH_DONE : PH_DECLINED;
 }
 
 static bool shm_has_mail(struct ph_backend *self)
 {
     (void)self;
     struct ph_ring_message message;
-    return ph_ring_peek(own_ring, &message);
+    return ph_ring_peek(&own_inbox->ring, &message) || is_wanted();
 }
 
 static bool shm_poll(struct ph_backend *self)
 {
     int count = 0;
     for (struct ph_ring_message message;
-         count < MESSAGES_PER_POLL && ph_ring_peek(own_ring, &message); count++) {
+         count < MESSAGES_PER_POLL && ph_ring_peek(&own_inbox->ring, &message); count++) {
         self->events->received(self->events, ph_job.node_ranks[message.writer], message.data,
                                message.bytes);
-        ph_ring_pop(own_ring, &message);
+        ph_ring_pop(&own_inbox->ring, &message);
     }
+    /* Only with nothing else to do: what has just arrived may be what the program waits for. */
+    if (!count && is_wanted())
+        help();
     return count > 0;
 }
 
@@ -115,13 +143,13 @@ static int shm_arm(struct ph_backend *self)
     char ring;
     while (recv(doorbell, &ring, 1, MSG_DONTWAIT) > 0)
         continue;
-    return ph_ring_sleep(own_ring) ? doorbell : PH_BACKEND_BUSY;
+    return ph_ring_sleep(&own_inbox->ring) ? doorbell : PH_BACKEND_BUSY;
 }
 
 static void shm_disarm(struct ph_backend *self)
 {
     (void)self;
-    ph_ring_wake(own_ring);
+    ph_ring_wake(&own_inbox->ring);
 }
 
 static bool shm_has_exited(struct ph_backend *self, uint64_t peer)
@@ -133,7 +161,7 @@ static bool shm_has_exited(struct ph_backend *self, uint64_t peer)
 static void shm_close(struct ph_backend *self)
 {
     (void)self;
-    inboxes[ph_job.node_rank].closed = true;
+    own_inbox->closed = true;
     close(doorbell);
 }
 
@@ -150,7 +178,7 @@ static void open_inbox(struct inbox *inbox)
     if (doorbell < 0 || bind(doorbell, (struct sockaddr *)&inbox->doorbell, sizeof(sa_family_t)) ||
         getsockname(doorbell, (struct sockaddr *)&inbox->doorbell, &inbox->doorbell_length))
         ph_fatal(PH_ENGINE, "cannot open a local socket: %s; check ulimit -n", strerror(errno));
-    own_ring = &inbox->ring;
+    own_inbox = inbox;
 }
 
 struct ph_backend *ph_shm_open(void)
