@@ -139,7 +139,7 @@ bool ph_mail_is_small(int rank, size_t bytes)
 
 static struct ph_loan invite(struct ph_group *group, int rank, void *buffer, size_t bytes)
 {
-    struct ph_loan loan = ph_loan_open(group->call, buffer, bytes);
+    struct ph_loan loan = ph_loan_open_briefly(group->call, buffer, bytes);
     uint64_t place[] = {loan.key, loan.address};
     post(group, rank, INVITATION, place, sizeof place);
     return loan;

@@ -93,6 +93,11 @@ void ph_flush(struct ph_context *);
 /* Someone is probably waiting for what was just posted: sends it, unless it is one of a stream. */
 void ph_hurry(struct ph_context *, int rank);
 
+/* ph_send and ph_hurry in one, which spares a lone message the way through a batch. The header's
+ * size is a multiple of 8. */
+void ph_send_urgent(struct ph_context *, int rank, enum ph_service, const void *header,
+                    size_t header_bytes, const void *payload, size_t payload_bytes);
+
 /* ---- Outside ph_enter and ph_leave. ---- */
 
 /* The largest put or get that is copied into a batch; larger ones go straight from the buffer. */

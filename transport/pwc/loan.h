@@ -12,6 +12,9 @@ struct ph_loan {
 /* Ends the job if no registration is left. `call` names the user's call. */
 struct ph_loan ph_loan_open(const char *call, void *base, size_t bytes);
 
+/* The same inside one blocking call, during which the globals' window cannot close. */
+struct ph_loan ph_loan_open_briefly(const char *call, void *base, size_t bytes);
+
 /* Waits for the engine, so not from a receiver or a signal. A zeroed loan is fine. */
 void ph_loan_close(const struct ph_loan *);
 

@@ -178,6 +178,33 @@ void ph_hurry(struct ph_context *context, int rank)
     note_sent(&stream->urgent);
 }
 
+void ph_send_urgent(struct ph_context *context, int rank, enum ph_service service,
+                    const void *header, size_t header_bytes, const void *payload,
+                    size_t payload_bytes)
+{
+    /* On a node, copying this much into a batch costs more than a message of its own. */
+    enum { COPY_OUTWEIGHS_SEND = 1024 };
+    struct ph_stream *stream = ph_stream_of(context, rank);
+    if (continues_stream(&stream->urgent, urgent_gap) &&
+        (payload_bytes < COPY_OUTWEIGHS_SEND || !stream->peer->port->backend->local)) {
+        ph_send(context, rank, service, header, header_bytes, payload, payload_bytes);
+        return;
+    }
+    static const char padding[8];
+    struct ph_record record = {
+        .kind = PH_RECORD_MESSAGE, .detail = service, .size = header_bytes + payload_bytes};
+    struct iovec parts[] = {{0},
+                            {&record, sizeof record},
+                            {(void *)header, header_bytes},
+                            {(void *)payload, payload_bytes},
+                            {(void *)padding, ph_padded(payload_bytes) - payload_bytes}};
+    if (stream->limit || !ph_stream_bypass(context, stream, parts, parts[4].iov_len ? 5 : 4)) {
+        ph_send(context, rank, service, header, header_bytes, payload, payload_bytes);
+        ph_stream_flush(context, stream);
+    }
+    note_sent(&stream->urgent);
+}
+
 size_t ph_max_payload(int rank)
 {
     return ph_port_max_payload(ph_port_of(rank));

@@ -136,6 +136,11 @@ void ph_outbox_send(struct ph_peer *peer, const void *records, size_t bytes, siz
         enqueue_copy(peer, &peer->outbox, records, bytes, answer_bytes);
 }
 
+bool ph_outbox_bypass(struct ph_peer *peer, struct iovec *parts, int count)
+{
+    return STAILQ_EMPTY(&peer->outbox) && try_parts(peer, parts, count, 0);
+}
+
 void ph_outbox_answer(struct ph_peer *peer, const void *records, size_t bytes)
 {
     if (!STAILQ_EMPTY(&peer->answers) || !try_answers(peer, records, bytes))

@@ -16,6 +16,9 @@ struct ph_item {
 void ph_outbox_send(struct ph_peer *, const void *records, size_t bytes, size_t answer_bytes);
 void ph_outbox_answer(struct ph_peer *, const void *records, size_t bytes);
 
+/* Sends records that get no answer, unless they would have to queue. parts[0] is left free. */
+bool ph_outbox_bypass(struct ph_peer *, struct iovec *parts, int count);
+
 enum ph_gate {
     PH_GATE_BEFORE_RECORDS, /* holds what follows until earlier transfers cannot be overtaken */
     PH_GATE_TRANSFERS,      /* ... until earlier transfers are complete */

@@ -175,6 +175,15 @@ static void find_room(struct ph_context *context, struct ph_stream *stream, size
         grow(context, stream, ph_max(ph_min(2 * needed, allowed), ph_max(needed, FIRST_CAPACITY)));
 }
 
+static void note_records(struct ph_context *context, struct ph_stream *stream)
+{
+    ph_stream_mark_dirty(context, stream);
+    if (!stream->records_loose) {
+        stream->records_loose = true;
+        stream->loose_since = context->fences;
+    }
+}
+
 void ph_stream_make_room(struct ph_context *context, struct ph_stream *stream, size_t bytes)
 {
     lock_as_owner(context);
@@ -187,12 +196,21 @@ void ph_stream_make_room(struct ph_context *context, struct ph_stream *stream, s
         update_openness(context);
     }
     unlock_as_owner(context);
+    note_records(context, stream);
+}
 
-    ph_stream_mark_dirty(context, stream);
-    if (!stream->records_loose) {
-        stream->records_loose = true;
-        stream->loose_since = context->fences;
+bool ph_stream_bypass(struct ph_context *context, struct ph_stream *stream, struct iovec *parts,
+                      int count)
+{
+    struct ph_port *port = stream->peer->port;
+    ph_lock(&port->lock);
+    bool sent = ph_outbox_bypass(stream->peer, parts, count);
+    ph_unlock(&port->lock);
+    if (sent) {
+        stream->unconfirmed = true;
+        note_records(context, stream);
     }
+    return sent;
 }
 
 void ph_stream_ask(struct ph_context *context, struct ph_stream *stream, const void *record,

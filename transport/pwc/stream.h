@@ -48,6 +48,10 @@ void ph_stream_make_room(struct ph_context *, struct ph_stream *, size_t bytes);
 void ph_stream_flush(struct ph_context *, struct ph_stream *);
 void ph_stream_mark_dirty(struct ph_context *, struct ph_stream *);
 
+/* While the batch is closed: sends a record that gets no answer from where it lies, or returns
+ * false. parts[0] is left free. */
+bool ph_stream_bypass(struct ph_context *, struct ph_stream *, struct iovec *parts, int count);
+
 static inline struct ph_stream *ph_stream_of(struct ph_context *context, int rank)
 {
     struct ph_stream *stream = context->streams[rank];

@@ -29,13 +29,19 @@ static inline size_t ph_fifo_length(const struct ph_fifo *fifo)
     return atomic_load_explicit(&fifo->length, memory_order_relaxed);
 }
 
-static inline void ph_fifo_push(struct ph_fifo *fifo, const void *element, size_t bytes)
+/* Adds an element for the caller to fill in, which is faster than copying one just written. */
+static inline void *ph_fifo_append(struct ph_fifo *fifo, size_t bytes)
 {
     size_t length = ph_fifo_length(fifo);
     if (ph_unlikely(length == fifo->capacity))
         ph_fifo_grow(fifo, bytes);
-    memcpy(fifo->ring + ((fifo->oldest + length) & (fifo->capacity - 1)) * bytes, element, bytes);
     atomic_store_explicit(&fifo->length, length + 1, memory_order_relaxed);
+    return fifo->ring + ((fifo->oldest + length) & (fifo->capacity - 1)) * bytes;
+}
+
+static inline void ph_fifo_push(struct ph_fifo *fifo, const void *element, size_t bytes)
+{
+    memcpy(ph_fifo_append(fifo, bytes), element, bytes);
 }
 
 static inline bool ph_fifo_pop(struct ph_fifo *fifo, void *element, size_t bytes)
