@@ -21,10 +21,12 @@ static LCI_request_t next_event(LCI_comp_t queue)
     return request;
 }
 
+/* Written whole, since passing on a message whose first word alone is fresh stalls the CPU. */
 static LCI_short_t short_of(long word)
 {
-    LCI_short_t message = {0};
-    memcpy(&message, &word, sizeof word);
+    long __attribute__((vector_size(LCI_SHORT_SIZE))) words = {word, word, word, word};
+    LCI_short_t message;
+    memcpy(&message, &words, sizeof words);
     return message;
 }
 

@@ -12,6 +12,7 @@ liblci_la_SOURCES = \
 	transport/api/lci/life.c \
 	transport/api/lci/long.c \
 	transport/api/lci/long.h \
+	transport/api/lci/match.c \
 	transport/api/lci/match.h \
 	transport/api/lci/memory.c \
 	transport/api/lci/memory.h \

@@ -11,7 +11,6 @@ static LCI_device_t make_device(int number)
     memset(device, 0, sizeof *device);
     device->number = number;
     STAILQ_INIT(&device->tasks);
-    STAILQ_INIT(&device->early);
     return lci_devices[number] = device;
 }
 
@@ -101,7 +100,7 @@ bool lci_advance(LCI_device_t device, bool with_handlers)
     return worked;
 }
 
-LCI_error_t LCI_progress(LCI_device_t device)
+LCI_FAST_PATH LCI_error_t LCI_progress(LCI_device_t device)
 {
     lci_check_device(__func__, device);
     bool worked = lci_advance(device, true);

@@ -7,7 +7,7 @@
 #define PH_API_LCI_DEVICE_H
 
 #include "transport/api/lci/event.h"
-#include "transport/base/table.h"
+#include "transport/api/lci/match.h"
 #include "transport/pwc/context.h"
 #include "transport/queue/packet.h"
 
@@ -45,9 +45,9 @@ struct LCI_device_s {
     struct lci_tasks tasks;
     SLIST_HEAD(, lci_peer) creditors;
     size_t waiting;
-    STAILQ_HEAD(lci_messages, lci_message) early; /* for endpoints that do not exist yet */
-    struct lci_waiting *spare_receives;
-    struct ph_table offers; /* long sends that await their receipt */
+    struct lci_line early;      /* for endpoints that do not exist yet */
+    struct lci_waiting *spares; /* small records, for receives and short messages */
+    struct ph_table offers;     /* long sends that await their receipt */
     uint32_t last_offer;
 
     _Atomic uint64_t posts; /* under the context's lock */
@@ -67,7 +67,7 @@ struct LCI_endpoint_s {
     uint16_t number;
     atomic_bool open;
     struct LCI_plist_s properties;
-    struct ph_table unmatched; /* under the device's lock */
+    struct lci_matcher unmatched; /* under the device's lock */
 };
 
 /* By number; NULL where there has been none. */

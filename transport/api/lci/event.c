@@ -56,7 +56,7 @@ void lci_signal_now(LCI_device_t device, const struct lci_event *event)
         lci_signal(device, event);
 }
 
-static void *object_of(const char *call, LCI_comp_type_t type, LCI_comp_t handle)
+static inline void *object_of(const char *call, LCI_comp_type_t type, LCI_comp_t handle)
 {
     if (ph_unlikely(!lci_target_is_valid((struct lci_target){type, handle})))
         ph_fatal(call, "the completion is no %s, or has been freed", lci_completion_name(type));
@@ -130,7 +130,7 @@ static inline size_t pop(const char *call, LCI_comp_t cq, LCI_request_t *request
     return ph_queue_pop_many(queue_of(call, cq), requests, sizeof *requests, most);
 }
 
-LCI_error_t LCI_queue_pop(LCI_comp_t cq, LCI_request_t *request)
+LCI_FAST_PATH LCI_error_t LCI_queue_pop(LCI_comp_t cq, LCI_request_t *request)
 {
     return poll_result(pop(__func__, cq, request, 1));
 }

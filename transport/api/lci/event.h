@@ -7,6 +7,10 @@
 
 #include <lci.h>
 
+/* Inlines all that a function calls in its file, so that the records they pass stay in registers.
+ */
+#define LCI_FAST_PATH __attribute__((flatten))
+
 /* Queues and synchronizers start with a mark, so that a mix-up is caught. A handler's handle is its
  * function. */
 enum { LCI_MARK_FREED, LCI_MARK_BASE = 0x4c434900 };

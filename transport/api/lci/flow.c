@@ -40,8 +40,7 @@ void lci_transmit(LCI_device_t device, int rank, const struct lci_header *header
         body = (const char *)body + sent;
         bytes -= sent;
     }
-    ph_send(context, rank, PH_SERVICE_LCI, header, sizeof *header, body, bytes);
-    ph_hurry(context, rank);
+    ph_send_urgent(context, rank, PH_SERVICE_LCI, header, sizeof *header, body, bytes);
     ph_leave(context);
 }
 
@@ -52,37 +51,13 @@ void lci_notify(LCI_device_t device, int rank, enum lci_kind kind, uint32_t word
                  0);
 }
 
-static size_t credit_step(void)
-{
-    return lci_window / 4;
-}
-
-void lci_flow_arrived(LCI_device_t device, struct lci_peer *peer, enum lci_kind kind, size_t bytes)
-{
-    size_t cost = lci_cost(kind, bytes);
-    peer->owed += cost;
-    if (kind == LCI_PUT_MEDIUM)
-        peer->owed_for_packets += cost;
-    if (ph_unlikely(peer->owed >= credit_step() && !peer->is_creditor)) {
-        peer->is_creditor = true;
-        SLIST_INSERT_HEAD(&device->creditors, peer, in_creditors);
-        atomic_store_explicit(&device->has_creditors, true, memory_order_relaxed);
-    }
-}
-
-void lci_flow_waiting(LCI_device_t device, struct lci_peer *peer, ptrdiff_t cost)
-{
-    peer->waiting += cost;
-    device->waiting += cost;
-}
-
-/* Takes what is due off the peer's account; 0 while that is too little to be worth a message. */
+/* Takes what is due off the peer's account, if it is worth a message. */
 static size_t settle(LCI_device_t device, struct lci_peer *peer)
 {
     if (ph_packets_taken(&device->packets, PH_PACKET_INCOMING) < (size_t)LCI_SERVER_NUM_PKTS)
         peer->owed_for_packets = 0;
     size_t withheld = peer->owed_for_packets + (device->waiting > budget ? peer->waiting : 0);
-    if (peer->owed < withheld + credit_step())
+    if (peer->owed < withheld + lci_credit_step())
         return 0;
     size_t credit = ph_min(peer->owed - withheld, UINT32_MAX);
     peer->owed -= credit;
@@ -103,7 +78,7 @@ void lci_flow_return_credit(LCI_device_t device)
         due[count].rank = lci_rank_of(device, peer);
         due[count].credit = settle(device, peer);
         count += due[count].credit != 0;
-        peer->is_creditor = peer->owed >= credit_step();
+        peer->is_creditor = peer->owed >= lci_credit_step();
         if (peer->is_creditor)
             link = &SLIST_NEXT(peer, in_creditors);
         else

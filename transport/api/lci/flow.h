@@ -63,10 +63,35 @@ void lci_transmit(LCI_device_t, int rank, const struct lci_header *, const void 
 /* Sends a receipt or credit. */
 void lci_notify(LCI_device_t, int rank, enum lci_kind, uint32_t word);
 
-/* With the device's lock held: a message has come, or starts or stops waiting. */
-void lci_flow_arrived(LCI_device_t, struct lci_peer *, enum lci_kind, size_t bytes);
-void lci_flow_waiting(LCI_device_t, struct lci_peer *, ptrdiff_t cost);
-
 void lci_flow_return_credit(LCI_device_t);
+
+/* Less credit than this is not worth a message. */
+static inline size_t lci_credit_step(void)
+{
+    return lci_window / 4;
+}
+
+/* ---- With the device's lock held. ---- */
+
+static inline void lci_flow_arrived(LCI_device_t device, struct lci_peer *peer, enum lci_kind kind,
+                                    size_t bytes)
+{
+    size_t cost = lci_cost(kind, bytes);
+    peer->owed += cost;
+    if (kind == LCI_PUT_MEDIUM)
+        peer->owed_for_packets += cost;
+    if (ph_unlikely(!peer->is_creditor && peer->owed >= lci_credit_step())) {
+        peer->is_creditor = true;
+        SLIST_INSERT_HEAD(&device->creditors, peer, in_creditors);
+        atomic_store_explicit(&device->has_creditors, true, memory_order_relaxed);
+    }
+}
+
+/* A message starts to wait; or stops, with a negative cost. */
+static inline void lci_flow_waiting(LCI_device_t device, struct lci_peer *peer, ptrdiff_t cost)
+{
+    peer->waiting += cost;
+    device->waiting += cost;
+}
 
 #endif

@@ -153,7 +153,7 @@ static void part_arrived(struct ph_completion *completion)
 static const LCI_lbuffer_t *place_buffer(struct pull *pull, size_t bytes)
 {
     const struct lci_receive *receive = &pull->receive;
-    pull->delivery.event = lci_receive_event(receive, &pull->offer, bytes);
+    lci_receive_check(receive, &pull->offer, bytes);
     LCI_request_t *request = &pull->delivery.event.request;
     request->type = LCI_LONG;
     request->data.lbuffer =
@@ -170,7 +170,6 @@ static const LCI_lbuffer_t *place_vector(struct pull *pull, const struct lci_par
                           count};
     for (int i = 0; i < count; i++)
         vector.lbuffers[i] = lci_lbuffer_new(pull->receive.call, parts[i].bytes, PH_CACHE_LINE);
-    pull->delivery.event = lci_receive_event(&pull->receive, &pull->offer, 0);
     pull->delivery.event.request.type = LCI_IOVEC;
     pull->delivery.event.request.data.iovec = vector;
     return vector.lbuffers;
@@ -209,17 +208,18 @@ static void start_pull(LCI_device_t device, struct lci_task *task)
         finish_pull(device, task);
 }
 
-void lci_pull(LCI_device_t device, const struct lci_receive *receive,
-              const struct lci_arrival *offer)
+void lci_pull(LCI_device_t device, struct lci_receive receive, struct lci_arrival offer)
 {
-    struct pull *pull = ph_alloc(sizeof *pull + offer->bytes);
-    *pull = (struct pull){.part_arrived = {part_arrived},
+    struct pull *pull = ph_alloc(sizeof *pull + offer.bytes);
+    *pull = (struct pull){.delivery.event = {receive.target, .allocated = receive.allocates},
+                          .part_arrived = {part_arrived},
                           .holds = 1,
                           .device = device,
-                          .receive = *receive,
-                          .offer = *offer};
-    pull->offer.body = memcpy(pull->body, offer->body, offer->bytes);
+                          .receive = receive,
+                          .offer = offer};
+    pull->offer.body = memcpy(pull->body, offer.body, offer.bytes);
+    lci_receive_describe(&pull->delivery.event.request, &receive, &offer);
     device->pulls++;
-    lci_delivery_add(&device->peers[offer->rank], &pull->delivery);
+    lci_delivery_add(&device->peers[offer.rank], &pull->delivery);
     lci_schedule(device, &pull->task, start_pull);
 }

@@ -19,7 +19,7 @@ void lci_offers_close(LCI_device_t);
 
 /* ---- With the device's lock held. ---- */
 
-void lci_pull(LCI_device_t, const struct lci_receive *, const struct lci_arrival *offer);
+void lci_pull(LCI_device_t, struct lci_receive, struct lci_arrival offer);
 void lci_offer_pulled(LCI_device_t, uint32_t number);
 
 #endif

@@ -1,5 +1,5 @@
 /* Matching in constant time. Under each key there waits a line of receives or a line of messages,
- * never both, and only the oldest of a line is in the table. */
+ * never both. Everything here is empty when zeroed, and not locked. */
 #ifndef PH_API_LCI_MATCH_H
 #define PH_API_LCI_MATCH_H
 
@@ -8,37 +8,49 @@
 #include <stdbool.h>
 
 struct lci_waiting {
-    struct ph_entry entry;
     struct lci_waiting *next;
-    struct lci_waiting *last; /* valid in the oldest */
-    bool is_receive;
 };
 
-/* Takes the oldest under that key, unless it is on the caller's own side. */
-static inline struct lci_waiting *lci_match_take(struct ph_table *table, uint64_t key,
-                                                 bool is_receive)
+struct lci_line {
+    struct ph_entry entry;
+    struct lci_waiting *oldest, *newest;
+    bool of_receives;
+};
+
+struct lci_matcher {
+    struct ph_table lines;
+    struct lci_line *recent; /* the only one that may be empty; a run of one key needs no table */
+};
+
+struct lci_line *lci_matcher_switch(struct lci_matcher *, uint64_t key);
+
+/* Valid until the next call. */
+static inline struct lci_line *lci_matcher_line(struct lci_matcher *matcher, uint64_t key)
 {
-    struct lci_waiting *oldest = (struct lci_waiting *)ph_table_find(table, key);
-    if (!oldest || oldest->is_receive == is_receive)
+    struct lci_line *recent = matcher->recent;
+    return recent && recent->entry.key == key ? recent : lci_matcher_switch(matcher, key);
+}
+
+/* Hands each line to `dispose`, which frees it. */
+void lci_matcher_clear(struct lci_matcher *, void (*dispose)(struct ph_entry *line));
+
+/* Takes the oldest, unless the line is on the caller's own side. */
+static inline struct lci_waiting *lci_line_take(struct lci_line *line, bool for_receive)
+{
+    struct lci_waiting *oldest = line->oldest;
+    if (!oldest || line->of_receives == for_receive)
         return NULL;
-    ph_table_remove(table, &oldest->entry);
-    if (oldest->next) {
-        oldest->next->last = oldest->last;
-        ph_table_add(table, &oldest->next->entry, key);
-    }
+    line->oldest = oldest->next;
     return oldest;
 }
 
-/* For whatever lci_match_take found no partner for. */
-static inline void lci_match_add(struct ph_table *table, uint64_t key, struct lci_waiting *waiting,
-                                 bool is_receive)
+/* For whatever lci_line_take found no partner for. */
+static inline void lci_line_add(struct lci_line *line, struct lci_waiting *waiting, bool is_receive)
 {
-    struct lci_waiting *oldest = (struct lci_waiting *)ph_table_find(table, key);
-    *waiting = (struct lci_waiting){.last = waiting, .is_receive = is_receive};
-    if (oldest)
-        oldest->last = oldest->last->next = waiting;
-    else
-        ph_table_add(table, &waiting->entry, key);
+    waiting->next = NULL;
+    *(line->oldest ? &line->newest->next : &line->oldest) = waiting;
+    line->newest = waiting;
+    line->of_receives = is_receive;
 }
 
 #endif

@@ -6,12 +6,11 @@
 
 #include <string.h>
 
-struct lci_message {
+struct message {
     struct lci_waiting waiting;
-    STAILQ_ENTRY(lci_message) in_early;
-    LCI_device_t device;
     struct lci_arrival arrival;
-    _Alignas(8) char body[];
+    LCI_device_t device;
+    char body[];
 };
 
 struct posted_receive {
@@ -19,64 +18,113 @@ struct posted_receive {
     struct lci_receive receive;
 };
 
+enum { SPARE_BYTES = sizeof(struct message) + LCI_SHORT_SIZE };
+_Static_assert(sizeof(struct posted_receive) <= SPARE_BYTES, "both use the same records");
+
+static void *new_record(LCI_device_t device, size_t bytes)
+{
+    struct lci_waiting *spare = device->spares;
+    if (bytes > SPARE_BYTES || !spare)
+        return ph_alloc(ph_max(bytes, SPARE_BYTES));
+    device->spares = spare->next;
+    return spare;
+}
+
+static void free_record(LCI_device_t device, struct lci_waiting *record, size_t bytes)
+{
+    if (bytes > SPARE_BYTES) {
+        free(record);
+    } else {
+        record->next = device->spares;
+        device->spares = record;
+    }
+}
+
 static uint64_t key_of(LCI_endpoint_t ep, enum lci_kind kind, int rank, LCI_tag_t tag)
 {
     bool any_rank = ep->properties.match == LCI_MATCH_TAG && kind != LCI_SEND_COLLECTIVE;
     return (uint64_t)(any_rank ? 0 : (uint32_t)rank) << 32 | kind << 16 | tag;
 }
 
-static bool is_eager(enum lci_kind kind)
+static bool is_short(enum lci_kind kind)
 {
-    return kind == LCI_SEND_SHORT || kind == LCI_SEND_MEDIUM || kind == LCI_PUT_SHORT ||
-           kind == LCI_PUT_MEDIUM;
+    return kind == LCI_SEND_SHORT || kind == LCI_PUT_SHORT;
 }
 
-static void count_waiting(const struct lci_message *message, int sign)
+static bool is_eager(enum lci_kind kind)
 {
-    const struct lci_arrival *arrival = &message->arrival;
-    lci_flow_waiting(message->device, &message->device->peers[arrival->rank],
+    return is_short(kind) || kind == LCI_SEND_MEDIUM || kind == LCI_PUT_MEDIUM;
+}
+
+static void count_waiting(LCI_device_t device, const struct lci_arrival *arrival, int sign)
+{
+    lci_flow_waiting(device, &device->peers[arrival->rank],
                      sign * (ptrdiff_t)lci_cost(arrival->header.kind, arrival->bytes));
 }
 
-static struct lci_message *keep(LCI_device_t device, const struct lci_arrival *arrival)
+static struct lci_waiting *keep(LCI_device_t device, const struct lci_arrival *arrival)
 {
-    struct lci_message *message = ph_alloc(sizeof *message + arrival->bytes);
+    struct message *message = new_record(device, sizeof *message + arrival->bytes);
     message->device = device;
-    message->arrival = *arrival;
-    message->arrival.body = memcpy(message->body, arrival->body, arrival->bytes);
-    count_waiting(message, 1);
-    return message;
+    message->arrival =
+        (struct lci_arrival){arrival->header, arrival->rank, arrival->bytes, message->body};
+    if (is_short(arrival->header.kind))
+        memcpy(message->body, arrival->body, LCI_SHORT_SIZE);
+    else
+        memcpy(message->body, arrival->body, arrival->bytes);
+    count_waiting(device, arrival, 1);
+    return &message->waiting;
 }
 
-struct lci_event lci_receive_event(const struct lci_receive *receive,
-                                   const struct lci_arrival *arrival, size_t bytes)
+static void let_go(struct message *message)
+{
+    count_waiting(message->device, &message->arrival, -1);
+    free_record(message->device, &message->waiting, sizeof *message + message->arrival.bytes);
+}
+
+void lci_receive_check(const struct lci_receive *receive, const struct lci_arrival *arrival,
+                       size_t bytes)
 {
     if (ph_unlikely(!receive->allocates && bytes > receive->buffer.length))
         ph_fatal(receive->call,
                  "the buffer of %zu bytes is too small for the %zu that rank %d sent with tag %d",
                  receive->buffer.length, bytes, arrival->rank, arrival->header.tag);
-    return (struct lci_event){
-        receive->target,
-        {.rank = arrival->rank, .tag = arrival->header.tag, .user_context = receive->user_context},
-        receive->allocates};
 }
 
-static inline struct lci_event unpack(LCI_device_t device, const struct lci_receive *receive,
-                                      const struct lci_arrival *arrival)
+/* Copies a medium message to where it belongs, and returns that place. */
+static void *place(LCI_device_t device, const struct lci_receive *receive,
+                   const struct lci_arrival *arrival)
 {
-    struct lci_event event = lci_receive_event(receive, arrival, arrival->bytes);
-    if (arrival->header.kind == LCI_SEND_SHORT || arrival->header.kind == LCI_PUT_SHORT) {
-        memcpy(&event.request.data.immediate, arrival->body, LCI_SHORT_SIZE);
-        return event;
-    }
+    if (is_short(arrival->header.kind))
+        return NULL;
+    lci_receive_check(receive, arrival, arrival->bytes);
     /* Credit limits these packets, so there is always one. */
     void *address = receive->allocates
                         ? ph_packet_take(&device->packets, PH_PACKET_INCOMING, SIZE_MAX)
                         : receive->buffer.address;
     if (arrival->bytes)
         memcpy(address, arrival->body, arrival->bytes);
-    event.request.type = LCI_MEDIUM;
-    event.request.data.mbuffer = (LCI_mbuffer_t){address, arrival->bytes};
+    return address;
+}
+
+static void describe(LCI_request_t *request, const struct lci_receive *receive,
+                     const struct lci_arrival *arrival, void *address)
+{
+    lci_receive_describe(request, receive, arrival);
+    if (is_short(arrival->header.kind)) {
+        request->type = LCI_IMMEDIATE;
+        memcpy(&request->data.immediate, arrival->body, LCI_SHORT_SIZE);
+    } else {
+        request->type = LCI_MEDIUM;
+        request->data.mbuffer = (LCI_mbuffer_t){address, arrival->bytes};
+    }
+}
+
+static struct lci_event unpack(LCI_device_t device, const struct lci_receive *receive,
+                               const struct lci_arrival *arrival)
+{
+    struct lci_event event = {receive->target, .allocated = receive->allocates};
+    describe(&event.request, receive, arrival, place(device, receive, arrival));
     return event;
 }
 
@@ -96,22 +144,35 @@ void lci_deliveries_flush(LCI_device_t device, struct lci_peer *peer)
     }
 }
 
-static void deliver(LCI_device_t device, const struct lci_receive *receive,
-                    const struct lci_arrival *arrival)
+static void deliver_in_turn(LCI_device_t device, const struct lci_event *event)
 {
-    if (!is_eager(arrival->header.kind)) {
-        lci_pull(device, receive, arrival);
-        return;
-    }
-    struct lci_event event = unpack(device, receive, arrival);
-    struct lci_peer *peer = &device->peers[arrival->rank];
+    struct lci_peer *peer = &device->peers[event->request.rank];
     if (ph_likely(!peer->first_delivery)) {
-        lci_signal(device, &event);
+        lci_signal(device, event);
         return;
     }
     struct lci_delivery *delivery = ph_alloc(sizeof *delivery);
-    *delivery = (struct lci_delivery){.ready = true, .event = event};
+    *delivery = (struct lci_delivery){.ready = true, .event = *event};
     lci_delivery_add(peer, delivery);
+}
+
+static void deliver(LCI_device_t device, const struct lci_receive *receive,
+                    const struct lci_arrival *arrival)
+{
+    if (ph_unlikely(!is_eager(arrival->header.kind))) {
+        lci_pull(device, *receive, *arrival);
+    } else if (receive->target.type == LCI_COMPLETION_QUEUE &&
+               !device->peers[arrival->rank].first_delivery) {
+        /* Copying an event that has just been written stalls, so this one is written in place. */
+        struct ph_queue *queue = &((struct lci_queue *)receive->target.object)->events;
+        void *address = place(device, receive, arrival);
+        ph_lock(&queue->lock);
+        describe(ph_fifo_append(&queue->fifo, sizeof(LCI_request_t)), receive, arrival, address);
+        ph_unlock(&queue->lock);
+    } else {
+        struct lci_event event = unpack(device, receive, arrival);
+        deliver_in_turn(device, &event);
+    }
 }
 
 static void accept_put(LCI_endpoint_t ep, const struct lci_arrival *arrival)
@@ -133,29 +194,31 @@ static void accept_send(LCI_endpoint_t ep, const struct lci_arrival *arrival)
 {
     LCI_device_t device = ep->device;
     uint64_t key = key_of(ep, arrival->header.kind, arrival->rank, arrival->header.tag);
-    struct lci_waiting *posted = lci_match_take(&ep->unmatched, key, false);
+    struct lci_line *line = lci_matcher_line(&ep->unmatched, key);
+    struct lci_waiting *posted = lci_line_take(line, false);
     if (!posted) {
-        lci_match_add(&ep->unmatched, key, &keep(device, arrival)->waiting, false);
+        lci_line_add(line, keep(device, arrival), false);
         return;
     }
     deliver(device, &((struct posted_receive *)posted)->receive, arrival);
-    posted->next = device->spare_receives;
-    device->spare_receives = posted;
+    free_record(device, posted, SPARE_BYTES);
 }
 
 static void accept(LCI_device_t device, const struct lci_arrival *arrival)
 {
     LCI_endpoint_t ep = lci_endpoints[arrival->header.endpoint];
     if (ph_unlikely(!ep)) {
-        struct lci_message *message = keep(device, arrival);
-        STAILQ_INSERT_TAIL(&device->early, message, in_early);
+        lci_line_add(&device->early, keep(device, arrival), false);
     } else if (ph_unlikely(ep->device != device)) {
         ph_fatal("LCI_endpoint_init",
                  "rank %d has endpoint %d on another device; make devices and endpoints in the "
                  "same order on every rank",
                  arrival->rank, ep->number);
     } else if (ph_likely(atomic_load_explicit(&ep->open, memory_order_relaxed))) {
-        (arrival->header.kind < LCI_PUT_SHORT ? accept_send : accept_put)(ep, arrival);
+        if (arrival->header.kind < LCI_PUT_SHORT)
+            accept_send(ep, arrival);
+        else
+            accept_put(ep, arrival);
     }
 }
 
@@ -195,13 +258,13 @@ static void dispatch(LCI_device_t device, struct lci_arrival *arrival)
     }
 }
 
-void lci_arrive(int rank, const void *data, size_t bytes)
+LCI_FAST_PATH void lci_arrive(int rank, const void *data, size_t bytes)
 {
     const struct lci_header *header = data;
     LCI_device_t device = lci_devices[header->device];
     if (ph_unlikely(!device))
         return;
-    struct lci_arrival arrival = {*header, rank, header + 1, bytes - sizeof *header};
+    struct lci_arrival arrival = {*header, rank, bytes - sizeof *header, header + 1};
     ph_lock(&device->lock);
     if (ph_likely(device->peers))
         dispatch(device, &arrival);
@@ -211,79 +274,71 @@ void lci_arrive(int rank, const void *data, size_t bytes)
 
 void lci_replay_early(LCI_device_t device)
 {
-    struct lci_messages early = STAILQ_HEAD_INITIALIZER(early);
-    STAILQ_CONCAT(&early, &device->early);
-    for (struct lci_message *message; (message = STAILQ_FIRST(&early));) {
-        STAILQ_REMOVE_HEAD(&early, in_early);
-        count_waiting(message, -1);
+    struct lci_line early = device->early;
+    device->early.oldest = NULL;
+    for (struct message *message; (message = (struct message *)lci_line_take(&early, true));) {
         accept(device, &message->arrival);
-        free(message);
+        let_go(message);
         atomic_store_explicit(&device->has_news, true, memory_order_relaxed);
     }
-}
-
-static void leave_posted(LCI_endpoint_t ep, uint64_t key, const struct lci_receive *receive)
-{
-    struct lci_waiting *posted = ep->device->spare_receives;
-    if (posted)
-        ep->device->spare_receives = posted->next;
-    else
-        posted = ph_alloc(sizeof(struct posted_receive));
-    ((struct posted_receive *)posted)->receive = *receive;
-    lci_match_add(&ep->unmatched, key, posted, true);
 }
 
 void lci_post_receive(LCI_endpoint_t ep, enum lci_kind kind, int rank, LCI_tag_t tag,
                       const struct lci_receive *receive)
 {
     LCI_device_t device = ep->device;
-    uint64_t key = key_of(ep, kind, rank, tag);
     ph_lock(&device->lock);
-    struct lci_message *message = (struct lci_message *)lci_match_take(&ep->unmatched, key, true);
+    struct lci_line *line = lci_matcher_line(&ep->unmatched, key_of(ep, kind, rank, tag));
+    struct message *message = (struct message *)lci_line_take(line, true);
     if (!message) {
-        leave_posted(ep, key, receive);
+        struct posted_receive *posted = new_record(device, sizeof *posted);
+        posted->receive = *receive;
+        lci_line_add(line, &posted->waiting, true);
         ph_unlock(&device->lock);
-        return;
-    }
-    count_waiting(message, -1);
-    /* Signalling under the lock keeps the event ahead of later arrivals, but a handler cannot. */
-    bool runs_handler = is_eager(kind) && receive->target.type == LCI_COMPLETION_HANDLER &&
-                        !device->peers[message->arrival.rank].first_delivery;
-    if (!runs_handler)
-        deliver(device, receive, &message->arrival);
-    ph_unlock(&device->lock);
-    if (runs_handler) {
+    } else if (is_eager(kind) && receive->target.type == LCI_COMPLETION_HANDLER &&
+               !device->peers[message->arrival.rank].first_delivery) {
         struct lci_event event = unpack(device, receive, &message->arrival);
+        let_go(message);
+        ph_unlock(&device->lock);
         lci_signal_now(device, &event);
+    } else {
+        deliver(device, receive, &message->arrival);
+        let_go(message);
+        ph_unlock(&device->lock);
     }
-    free(message);
 }
 
-static void free_line(struct ph_entry *entry)
+static void free_records(struct lci_waiting *first)
 {
-    for (struct lci_waiting *waiting = (struct lci_waiting *)entry, *next; waiting;
-         waiting = next) {
-        next = waiting->next;
-        if (!waiting->is_receive)
-            count_waiting((struct lci_message *)waiting, -1);
-        free(waiting);
+    for (struct lci_waiting *next; first; first = next) {
+        next = first->next;
+        free(first);
     }
+}
+
+static void empty_line(struct lci_line *line)
+{
+    for (struct lci_waiting *message; (message = lci_line_take(line, true));)
+        let_go((struct message *)message);
+    free_records(line->oldest);
+}
+
+static void free_line(struct ph_entry *line)
+{
+    empty_line((struct lci_line *)line);
+    free(line);
 }
 
 void lci_receive_close_endpoint(LCI_endpoint_t ep)
 {
-    ph_table_clear(&ep->unmatched, free_line);
+    lci_matcher_clear(&ep->unmatched, free_line);
 }
 
 void lci_receive_close_device(LCI_device_t device)
 {
-    for (struct lci_message *message; (message = STAILQ_FIRST(&device->early));) {
-        STAILQ_REMOVE_HEAD(&device->early, in_early);
-        count_waiting(message, -1);
-        free(message);
-    }
-    free_line((struct ph_entry *)device->spare_receives);
-    device->spare_receives = NULL;
+    empty_line(&device->early);
+    free_records(device->spares);
+    device->spares = NULL;
 }
 
 static LCI_error_t receive(const char *call, LCI_endpoint_t ep, enum lci_kind kind,
@@ -301,14 +356,14 @@ static LCI_error_t receive(const char *call, LCI_endpoint_t ep, enum lci_kind ki
     return LCI_OK;
 }
 
-LCI_error_t LCI_recvs(LCI_endpoint_t ep, int rank, LCI_tag_t tag, LCI_comp_t completion,
-                      void *user_context)
+LCI_FAST_PATH LCI_error_t LCI_recvs(LCI_endpoint_t ep, int rank, LCI_tag_t tag,
+                                    LCI_comp_t completion, void *user_context)
 {
     return receive(__func__, ep, LCI_SEND_SHORT, NULL, rank, tag, completion, user_context);
 }
 
-LCI_error_t LCI_recvm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag,
-                      LCI_comp_t completion, void *user_context)
+LCI_FAST_PATH LCI_error_t LCI_recvm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank,
+                                    LCI_tag_t tag, LCI_comp_t completion, void *user_context)
 {
     lci_check_buffer(__func__, "the buffer", buffer.address, buffer.length, PTRDIFF_MAX);
     return receive(__func__, ep, LCI_SEND_MEDIUM,

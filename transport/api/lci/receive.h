@@ -3,13 +3,12 @@
 #define PH_API_LCI_RECEIVE_H
 
 #include "transport/api/lci/flow.h"
-#include "transport/api/lci/match.h"
 
 struct lci_arrival {
     struct lci_header header;
     int rank;
+    uint32_t bytes;
     const void *body;
-    size_t bytes;
 };
 
 /* A receive, or what stands in for one at the target of a put. */
@@ -34,9 +33,18 @@ void lci_arrive(int rank, const void *data, size_t bytes);
 void lci_post_receive(LCI_endpoint_t, enum lci_kind, int rank, LCI_tag_t,
                       const struct lci_receive *);
 
-/* The event, but for its type and data. Ends the job if the buffer cannot hold that many bytes. */
-struct lci_event lci_receive_event(const struct lci_receive *, const struct lci_arrival *,
-                                   size_t bytes);
+/* Ends the job if the buffer cannot hold that many bytes. */
+void lci_receive_check(const struct lci_receive *, const struct lci_arrival *, size_t bytes);
+
+/* Fills in all but the type and the data. */
+static inline void lci_receive_describe(LCI_request_t *request, const struct lci_receive *receive,
+                                        const struct lci_arrival *arrival)
+{
+    request->flag = LCI_OK;
+    request->rank = arrival->rank;
+    request->tag = arrival->header.tag;
+    request->user_context = receive->user_context;
+}
 
 /* ---- With the device's lock held. ---- */
 

@@ -81,7 +81,7 @@ static LCI_error_t send_long(const struct envelope *to, LCI_lbuffer_t buffer, LC
         __func__, ep, kind, rank, tag, remote_completion \
     }
 
-LCI_error_t LCI_sends(LCI_endpoint_t ep, LCI_short_t src, int rank, LCI_tag_t tag)
+LCI_FAST_PATH LCI_error_t LCI_sends(LCI_endpoint_t ep, LCI_short_t src, int rank, LCI_tag_t tag)
 {
     return send_eagerly(TO(LCI_SEND_SHORT, 0), &src, sizeof src);
 }
@@ -108,8 +108,8 @@ LCI_error_t LCI_sendl(LCI_endpoint_t ep, LCI_lbuffer_t buffer, int rank, LCI_tag
     return send_long(TO(LCI_SEND_LONG, 0), buffer, completion, user_context);
 }
 
-LCI_error_t LCI_puts(LCI_endpoint_t ep, LCI_short_t src, int rank, LCI_tag_t tag,
-                     uintptr_t remote_completion)
+LCI_FAST_PATH LCI_error_t LCI_puts(LCI_endpoint_t ep, LCI_short_t src, int rank, LCI_tag_t tag,
+                                   uintptr_t remote_completion)
 {
     return send_eagerly(TO(LCI_PUT_SHORT, remote_completion), &src, sizeof src);
 }
