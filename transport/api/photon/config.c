@@ -4,7 +4,6 @@
 #include "transport/backend/backend.h"
 
 #include <arpa/inet.h>
-#include <glob.h>
 #include <limits.h>
 #include <net/if.h>
 #include <string.h>
@@ -76,50 +75,27 @@ static void set(ph_setting_text setting, const char *text)
     snprintf(setting, sizeof(ph_setting_text), "%s", text ? text : "");
 }
 
-/* `device` and `port` are patterns. */
-static bool has_active_port(const char *device, const char *port)
+/* These matter wherever verbs ends up in use. The environment's own values come first. */
+static void configure_verbs(const struct photon_config_t *config, struct ph_settings *settings)
 {
-    char pattern[PATH_MAX];
-    snprintf(pattern, sizeof pattern, "/sys/class/infiniband/%s/ports/%s/state", device, port);
-    glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
-    bool active = false;
-    for (size_t i = 0; i < found.gl_pathc && !active; i++) {
-        FILE *in = fopen(found.gl_pathv[i], "re");
-        active = in && fgetc(in) == '4';
-        if (in)
-            fclose(in);
-    }
-    globfree(&found);
-    return active;
+    if (!*settings->ib_devices)
+        set(settings->ib_devices, config->ibv.ib_dev);
+    if (!*settings->ib_cm_interface)
+        set(settings->ib_cm_interface, config->ibv.eth_dev);
+    if (settings->ib_receive_queues <= 1)
+        settings->ib_receive_queues = config->ibv.num_srq > 1 ? config->ibv.num_srq : 1;
+    settings->ib_cm |= config->ibv.use_cma > 0;
 }
 
-/* The filter is `name[:port]`, joined by `+`. Leaves the first active match in `device`. */
-static bool match_device(const char *filter, ph_setting_text device)
+static bool choose_verbs(struct ph_settings *wish, struct ph_error *error)
 {
-    ph_setting_text list;
-    set(list, filter);
-    for (char *rest = list, *entry; (entry = strsep(&rest, "+"));) {
-        const char *name = strsep(&entry, ":");
-        if (*name && has_active_port(name, entry ? entry : "*")) {
-            set(device, name);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool choose_verbs(const struct photon_config_t *config, struct ph_settings *wish,
-                         struct ph_error *error)
-{
-    const char *filter = config->ibv.ib_dev;
-    if (is_given(filter) ? !match_device(filter, wish->interface) : !has_active_port("*", "*"))
-        return ph_fail(error,
-                       "PHOTON_BACKEND_VERBS finds no active RDMA device that matches '%s'; check "
-                       "ibv.ib_dev with ibv_devinfo, or use PHOTON_BACKEND_DEFAULT",
-                       is_given(filter) ? filter : "any");
+    struct ph_error cause;
     set(wish->backend, "verbs");
-    return ph_backend_check(wish, error);
+    return ph_backend_check(wish, &cause) ||
+           ph_fail(error,
+                   "PHOTON_BACKEND_VERBS finds no active RDMA device that matches '%s' (check "
+                   "ibv.ib_dev, or use PHOTON_BACKEND_DEFAULT): %s",
+                   *wish->ib_devices ? wish->ib_devices : "any", cause.text);
 }
 
 static bool choose_cray(struct ph_settings *wish, struct ph_error *error)
@@ -158,11 +134,6 @@ static void choose_any(const struct photon_config_t *config, struct ph_settings 
 {
     struct ph_error passed_over;
     struct ph_settings tried = *wish;
-    if (is_given(config->ibv.ib_dev) && choose_verbs(config, &tried, &passed_over)) {
-        *wish = tried;
-        return;
-    }
-    tried = *wish;
     bool particular = names_provider(config) || is_given(config->fi.domain) ||
                       is_given(config->fi.node) || is_given(config->fi.service);
     if (particular && choose_fabric(config, &tried, &passed_over))
@@ -176,7 +147,7 @@ static bool choose(const struct photon_config_t *config, struct ph_settings *wis
 {
     switch (config->backend) {
     case PHOTON_BACKEND_VERBS:
-        return choose_verbs(config, wish, error);
+        return choose_verbs(wish, error);
     case PHOTON_BACKEND_UGNI:
         return choose_cray(wish, error);
     case PHOTON_BACKEND_FI:
@@ -192,6 +163,7 @@ bool config_settings(const struct photon_config_t *config, struct ph_settings *s
 {
     if (!ph_settings_read(settings, error))
         return false;
+    configure_verbs(config, settings);
     struct ph_settings wish = *settings;
     *wish.provider = *wish.interface = '\0';
     if (!choose(config, &wish, error))
