@@ -73,7 +73,8 @@ static size_t random_record(uint64_t *words)
     static const size_t lengths[] = {
         [PH_RECORD_PUT] = 3,          [PH_RECORD_GET] = 3,     [PH_RECORD_ATOMIC] = 4,
         [PH_RECORD_FETCH_ATOMIC] = 5, [PH_RECORD_SYNC] = 1,    [PH_RECORD_KEY] = 3,
-        [PH_RECORD_MESSAGE] = 1,      [PH_RECORD_ANSWERS] = 1, [PH_RECORD_KINDS] = 1};
+        [PH_RECORD_MESSAGE] = 1,      [PH_RECORD_ANSWERS] = 1, [PH_RECORD_RECALL] = 1,
+        [PH_RECORD_KINDS] = 1};
     bool has_data = head.kind == PH_RECORD_PUT || head.kind >= PH_RECORD_MESSAGE;
     return lengths[head.kind] + (has_data ? ph_min(ph_padded(head.size) / 8, 32) : 0);
 }

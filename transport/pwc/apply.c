@@ -162,6 +162,7 @@ static size_t length_of(const struct ph_record *record)
     case PH_RECORD_FETCH_ATOMIC:
         return sizeof(struct ph_atomic_record);
     case PH_RECORD_SYNC:
+    case PH_RECORD_RECALL:
         return sizeof *record;
     case PH_RECORD_MESSAGE:
     case PH_RECORD_ANSWERS:
@@ -187,6 +188,9 @@ static bool apply_record(struct pass *pass, const struct ph_record *record)
         return apply_message(pass, record);
     case PH_RECORD_ANSWERS:
         return apply_answers(pass, record);
+    case PH_RECORD_RECALL:
+        ph_grant_forget_all(pass->peer->port);
+        return true;
     default:
         answer(pass, record, 0);
         return true;

@@ -102,6 +102,17 @@ void ph_grant_return(struct ph_port *port, struct ph_known_grant *known)
     free(known);
 }
 
+bool ph_grant_was_issued(const struct ph_port *port, const struct ph_region *region, uint64_t key)
+{
+    uint64_t origin = ph_region_origin(region, key);
+    for (uint64_t address = origin; port->exposures.count && address < origin + region->size;
+         address = ph_round_down(address, CHUNK) + CHUNK) {
+        if (find(&port->exposures, ph_job.rank, key, address))
+            return true;
+    }
+    return false;
+}
+
 static void revoke_range(struct ph_port *port, uint64_t key, uint64_t start, uint64_t end)
 {
     for (uint64_t address = start; port->exposures.count && address < end;

@@ -9,6 +9,7 @@
 /* At the target. The address lies inside the region. */
 struct ph_grant ph_grant_issue(struct ph_port *, const struct ph_region *, uint64_t key,
                                uint64_t address);
+bool ph_grant_was_issued(const struct ph_port *, const struct ph_region *, uint64_t key);
 void ph_grant_revoke(struct ph_port *, const struct ph_region *, uint64_t key);
 
 /* If the transfer's local side lies in a region, shortens it to one chunk and lends it that chunk's

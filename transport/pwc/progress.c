@@ -2,6 +2,7 @@
 #include "transport/base/system.h"
 #include "transport/pwc/apply.h"
 #include "transport/pwc/grant.h"
+#include "transport/pwc/outbox.h"
 #include "transport/pwc/stream.h"
 #include "transport/pwc/watch.h"
 
@@ -67,11 +68,42 @@ void ph_listen(enum ph_service service, ph_receiver *receiver)
     unlock_ports();
 }
 
-void ph_unregister(struct ph_region *region)
+static void drain_port(struct ph_port *port)
+{
+    ph_lock(&port->lock);
+    port->draining++;
+    ph_watch_prompt(port);
+    for (struct ph_wait wait = {0}; !ph_watch_settled(port); ph_lock(&port->lock)) {
+        ph_unlock(&port->lock);
+        ph_wait_step(&wait);
+    }
+    ph_watch_prompt(port);
+    port->draining--;
+    ph_unlock(&port->lock);
+}
+
+/* A transfer with a dead key would break the connection. A peer acknowledges the recall behind the
+ * writes that it has made, and its later ones are messages, which can be dropped. */
+static void recall_grants(struct ph_port *port, const struct ph_region *region, uint64_t key)
+{
+    static const struct ph_record recall = {.kind = PH_RECORD_RECALL};
+    ph_lock(&port->lock);
+    bool granted = ph_grant_was_issued(port, region, key);
+    for (struct ph_peer *peer = LIST_FIRST(&port->peers); granted && peer;
+         peer = LIST_NEXT(peer, in_port))
+        ph_outbox_send(peer, &recall, sizeof recall, 0);
+    ph_unlock(&port->lock);
+    if (granted)
+        drain_port(port);
+}
+
+static void unregister(struct ph_region *region, bool still_in_use)
 {
     uint64_t key = ph_region_drop(region);
     if (!key)
         return;
+    if (still_in_use)
+        recall_grants(&ph_ports[PH_NETWORK_PORT], region, key);
     lock_ports();
     for (struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
         ph_grant_revoke(port, region, key);
@@ -82,10 +114,15 @@ void ph_unregister(struct ph_region *region)
     ph_region_free(region);
 }
 
+void ph_unregister(struct ph_region *region)
+{
+    unregister(region, false);
+}
+
 void ph_abandon(struct ph_region *region)
 {
     ph_region_note_abandoned(region->key);
-    ph_unregister(region);
+    unregister(region, true);
 }
 
 bool ph_window_discard(enum ph_window window, size_t offset, size_t bytes)
@@ -101,20 +138,6 @@ bool ph_window_discard(enum ph_window window, size_t offset, size_t bytes)
     }
     ph_unlock(&network->lock);
     return complete;
-}
-
-static void drain_port(struct ph_port *port)
-{
-    ph_lock(&port->lock);
-    port->draining++;
-    ph_watch_prompt(port);
-    for (struct ph_wait wait = {0}; !ph_watch_settled(port); ph_lock(&port->lock)) {
-        ph_unlock(&port->lock);
-        ph_wait_step(&wait);
-    }
-    ph_watch_prompt(port);
-    port->draining--;
-    ph_unlock(&port->lock);
 }
 
 void ph_engine_drain(void)

@@ -14,6 +14,7 @@ enum ph_record_kind {
     PH_RECORD_KEY,     /* access; answered with a ph_grant */
     PH_RECORD_MESSAGE, /* `size` bytes for the service `detail` */
     PH_RECORD_ANSWERS, /* `size` bytes: answers to the channel's oldest requests */
+    PH_RECORD_RECALL,  /* the receiver drops the grants that it holds */
     PH_RECORD_KINDS
 };
 
