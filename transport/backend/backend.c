@@ -133,7 +133,11 @@ static struct ph_backend *prefer_verbs(const struct ph_settings *settings, struc
         has_rdma_device(&cause) ? open_module("verbs", settings, &cause) : NULL, &cause);
     if (verbs)
         return verbs;
-    struct ph_backend *fabric = open_module("fi", settings, error);
+    char path[PATH_MAX];
+    module_path("verbs", path);
+    struct ph_settings rest = *settings;
+    rest.fabric_shuns_verbs = access(path, F_OK) == 0;
+    struct ph_backend *fabric = open_module("fi", &rest, error);
     if (fabric && *cause.text)
         ph_warn(PH_ENGINE, "using %s, not verbs (PHOTON_BACKEND=fi hides this line): %s",
                 fabric->description, cause.text);

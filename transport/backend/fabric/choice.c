@@ -126,7 +126,9 @@ static bool is_allowed(const struct candidate *candidate, const struct ph_settin
     bool one_host = ph_job.host_count == 1;
     if (*settings->provider && !is_named(provider, settings->provider))
         return false;
-    if (IN6_IS_ADDR_LINKLOCAL(&candidate->offer.address))
+    bool is_verbs = strncmp(provider, "verbs", 5) == 0;
+    if (IN6_IS_ADDR_LINKLOCAL(&candidate->offer.address) ||
+        (is_verbs && settings->fabric_shuns_verbs))
         return false;
     if (*settings->interface)
         return strcasecmp(candidate->interface, settings->interface) == 0 ||
@@ -134,7 +136,7 @@ static bool is_allowed(const struct candidate *candidate, const struct ph_settin
     if (*settings->fabric_node ||
         !ph_job.size) /* The address is chosen, or nothing is known yet. */
         return true;
-    bool has_loopback = uses_ip(&candidate->offer) && strncmp(provider, "verbs", 5) != 0;
+    bool has_loopback = uses_ip(&candidate->offer) && !is_verbs;
     return candidate->loopback == one_host || (one_host && *settings->provider && !has_loopback);
 }
 
