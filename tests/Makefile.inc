@@ -22,3 +22,4 @@ include tests/tools/Makefile.inc
 include tests/shmem/Makefile.inc
 include tests/engine/Makefile.inc
 include tests/photon/Makefile.inc
+include tests/verbs/Makefile.inc
