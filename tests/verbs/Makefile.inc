@@ -6,11 +6,12 @@ tests_spy_la_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
 tests_spy_la_LDFLAGS = -module -avoid-version -rpath $(pkglibdir)
 tests_spy_la_LIBADD = -ldl
 
-VERBS_PROGRAMS = tests/verbs/peer tests/verbs/work
-$(VERBS_PROGRAMS): %: %.c tests/verbs/spy.h $(SHMEM_OBJ)/usual/common/check.o
+VERBS_BUILT = tests/verbs/peer tests/verbs/work
+$(VERBS_BUILT): %: %.c tests/verbs/spy.h $(SHMEM_OBJ)/usual/common/check.o
 	$(STAGED_OSHCC) -fPIC $(filter-out %.h,$^) -o $@
-check_DATA += $(VERBS_PROGRAMS)
-CLEANFILES += $(VERBS_PROGRAMS)
+check_DATA += $(VERBS_BUILT)
+CLEANFILES += $(VERBS_BUILT)
 endif
 
-EXTRA_DIST += $(addprefix tests/verbs/,choice.test common.sh device.test faults.test peer.c work.c)
+EXTRA_DIST += $(addprefix tests/verbs/,choice.test common.sh device.test faults.test peer.c \
+	without-devices work.c)

@@ -2,14 +2,14 @@
 # Sourced by the scripts in this folder, which scripts/test-verbs runs.
 # shellcheck source=tests/shmem/common.sh
 . "$SOURCE/tests/shmem/common.sh"
-PATH=$PATH:$BUILD/tests/verbs:/usr/sbin
+PATH=$PATH:$BUILD/tests/verbs:$SOURCE/tests/verbs:/usr/sbin
 export SPY=LD_PRELOAD=$BUILD/tests/.libs/spy.so
 
 # as_words FUNCTION [ARG...]: a case that is named after its function.
 as_words() { check "${*//_/ }" "$@"; }
 
-# peers COUNT [OPTION...]: a job of `peer`, each on a host of its own by name. PEER0, PEER1 and so
-# on hold a command that starts that one. It ends as a launcher's job would: with the first PE that
+# peers COUNT [OPTION...]: a job of `peer`, each on a host of its own by name unless ONE_HOST is set.
+# PEER0, PEER1 and so on hold a command that starts that one. The job ends with the first PE that
 # fails, unless a signal ended it.
 peers() {
     local folder rank prefix status=0 ids=()
@@ -17,7 +17,7 @@ peers() {
     for ((rank = 0; rank < $1; rank++)); do
         prefix=PEER$rank
         # shellcheck disable=SC2016,SC2086 # the inner shell expands, and the prefix is words
-        SHMEM_DEBUG=1 timeout 60 unshare --uts sh -c 'hostname "$0" && exec "$@"' "host$rank" \
+        SHMEM_DEBUG=1 timeout 60 unshare --uts sh -c 'hostname "$0" && exec "$@"' "${ONE_HOST:-host$rank}" \
             ${!prefix-} peer "$folder" $rank "$@" &
         ids+=($!)
     done

@@ -188,6 +188,15 @@ enum ph_post verbs_transfer(struct ph_backend *self, uint64_t peer, struct ph_tr
     return PH_PENDING;
 }
 
+static const char *hint_for(enum ibv_wc_status status)
+{
+    if (status == IBV_WC_REM_ACCESS_ERR)
+        return ", as when that PE is ending or has unregistered the memory";
+    if (status == IBV_WC_WR_FLUSH_ERR) /* as a connection's first error */
+        return ", as when that PE has tried to reach memory that is unregistered here";
+    return "";
+}
+
 /* A completion stands for the unsignalled requests before it too. Of a failed one, only the id and
  * the status are valid. */
 static void sent(const struct ibv_wc *completion)
@@ -205,7 +214,7 @@ static void sent(const struct ibv_wc *completion)
     if (!succeeded)
         verbs_end(connection, "%s (verbs status %d, vendor code %#x)%s",
                   ibv_wc_status_str(completion->status), completion->status, completion->vendor_err,
-                  completion->status == IBV_WC_REM_ACCESS_ERR ? ", as for a stale key" : "");
+                  hint_for(completion->status));
     else if (work.transfer)
         verbs.backend.events->transferred(verbs.backend.events, work.transfer);
 }
