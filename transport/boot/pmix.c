@@ -88,7 +88,7 @@ static size_t find_hosts(struct ph_layout *layout)
         PMIx_Resolve_peers(strsep(&rest, ","), self.nspace, &peers, &count);
         for (size_t i = 0; i < count && peers[i].rank < (pmix_rank_t)layout->size; i++, placed++)
             layout->hosts[peers[i].rank] = host;
-        free(peers);
+        PMIX_PROC_FREE(peers, count);
     }
     free(names);
     return placed;

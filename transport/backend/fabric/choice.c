@@ -50,6 +50,9 @@ static bool is_tcp(const char *provider)
 static bool is_usable(const struct fi_info *info)
 {
     const char *provider = info->fabric_attr->prov_name;
+    /* Its max_msg_size is that of transfers; its messages hold one packet. */
+    if (info->fabric_attr->name && strcmp(info->fabric_attr->name, "efa-direct") == 0)
+        return false;
     return info->ep_attr->type == (is_tcp(provider) ? FI_EP_MSG : FI_EP_RDM) &&
            info->ep_attr->max_msg_size >= FABRIC_MAX_MESSAGE;
 }
@@ -153,8 +156,20 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : memcmp(&a->offer, &b->offer, sizeof a->offer);
 }
 
+/* libfabric reads these once, at its first call. */
+static void choose_safe_defaults(void)
+{
+    /* Its cache keeps a closed key alive, and sees only the remappings that go through the C
+     * library. cxi caches no keys, and needs the cache for speed. */
+    if (access("/sys/class/cxi", F_OK) != 0)
+        setenv("FI_MR_CACHE_MAX_COUNT", "0", 0);
+    /* Before Linux 5.12, a fork could otherwise take a pinned page away from the parent. */
+    setenv("RDMAV_FORK_SAFE", "1", 0);
+}
+
 static struct fi_info *ask_libfabric(const struct ph_settings *settings)
 {
+    choose_safe_defaults();
     struct fi_info *hints = fi_allocinfo();
     struct fi_info *found = NULL;
     if (!hints)

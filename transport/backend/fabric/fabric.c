@@ -75,9 +75,10 @@ static int register_memory(void *base, size_t bytes, uint64_t access, struct fid
 static void *fabric_expose(struct ph_backend *self, void *base, size_t bytes,
                            struct ph_remote_key *remote)
 {
-    (void)self;
     struct fid_mr *registration;
-    if (register_memory(base, bytes, FI_REMOTE_READ | FI_REMOTE_WRITE, &registration) != 0)
+    uint64_t access =
+        FI_REMOTE_READ | FI_REMOTE_WRITE | (self->registers_local ? FI_READ | FI_WRITE : 0);
+    if (register_memory(base, bytes, access, &registration) != 0)
         return NULL;
     *remote = (struct ph_remote_key){fi_mr_key(registration),
                                      has_mode(FI_MR_VIRT_ADDR) ? (uintptr_t)base : 0};
@@ -163,11 +164,12 @@ static enum ph_post fabric_transfer(struct ph_backend *self, uint64_t handle,
         return PH_RETRY;
     struct transfer_state *state = (struct transfer_state *)transfer->scratch;
     state->registration = NULL;
-    if (has_mode(FI_MR_LOCAL) &&
+    if (has_mode(FI_MR_LOCAL) && !transfer->local_exposure &&
         register_memory(transfer->local, transfer->bytes, transfer->write ? FI_WRITE : FI_READ,
                         &state->registration))
         return PH_DECLINED;
-    void *descriptor = state->registration ? fi_mr_desc(state->registration) : NULL;
+    struct fid_mr *local = state->registration ? state->registration : transfer->local_exposure;
+    void *descriptor = local ? fi_mr_desc(local) : NULL;
     struct fi_msg_rma message = {
         .msg_iov = &(struct iovec){transfer->local, transfer->bytes},
         .desc = &descriptor,
@@ -200,6 +202,16 @@ static void push(struct buffer **list, struct buffer *buffer)
     *list = buffer;
 }
 
+static void report_failed_transfer(const struct ph_transfer *transfer, const char *failure)
+{
+    struct ph_error cause;
+    ph_fail(
+        &cause,
+        "a large transfer failed with %s, as it does when that PE has ended or the key is stale",
+        failure);
+    report_failure(transfer->rank, cause.text);
+}
+
 /* The context tells what an operation was: providers do not all set the flags of a failed one. */
 static void complete(void *context, size_t bytes, const char *failure)
 {
@@ -220,12 +232,22 @@ static void complete(void *context, size_t bytes, const char *failure)
         struct ph_transfer *transfer = ph_container_of(context, struct ph_transfer, scratch);
         end_transfer(context);
         if (failure)
-            report_failure(
-                transfer->rank,
-                "a large transfer failed, as it does when that PE has ended or the key is stale");
+            report_failed_transfer(transfer, failure);
         else
             events->transferred(events, transfer);
     }
+}
+
+/* A device's own status says more than the error number that stands for it. */
+static void complete_failed(const struct fi_cq_err_entry *failure)
+{
+    char room[160];
+    const char *status = failure->prov_errno ? fi_cq_strerror(fabric.queue, failure->prov_errno,
+                                                              failure->err_data, room, sizeof room)
+                                             : NULL;
+    struct ph_error cause;
+    ph_fail(&cause, "%s (%s)", fi_strerror(failure->err), status ? status : "no detail");
+    complete(failure->op_context, 0, cause.text);
 }
 
 static bool poll_queue(void)
@@ -236,7 +258,7 @@ static bool poll_queue(void)
         complete(entries[i].op_context, entries[i].len, NULL);
     struct fi_cq_err_entry failure = {0};
     if (count == -FI_EAVAIL && fi_cq_readerr(fabric.queue, &failure, 0) == 1)
-        complete(failure.op_context, 0, fi_strerror(failure.err));
+        complete_failed(&failure);
     post_receives();
     return count > 0 || count == -FI_EAVAIL;
 }
@@ -321,6 +343,7 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
         .max_message = FABRIC_MAX_MESSAGE,
         .max_transfer = info->ep_attr->max_msg_size,
         .pins = has_mode(FI_MR_ALLOCATED | FI_MR_LOCAL),
+        .registers_local = has_mode(FI_MR_LOCAL),
         .sends_follow_writes = connected, /* one TCP stream, which one thread reads in order */
     };
     snprintf(fabric.backend.description, sizeof fabric.backend.description, "libfabric %s on %s",
