@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* libphoton stays connected until exit, and says with this directive whether it is in use. */
@@ -149,6 +150,8 @@ static void add_nested(void *list, const char *key, void *inner)
     PMIX_DATA_ARRAY_DESTRUCT(&array);
 }
 
+enum { MAX_PES_FOR_PRIVATE_STORE = 7 };
+
 static void initialize(hwloc_topology_t topology, const char *scratch)
 {
     static pmix_server_module_t upcalls = {
@@ -158,8 +161,10 @@ static void initialize(hwloc_topology_t topology, const char *scratch)
         .log = on_log,
         .job_control = on_job_control,
     };
-    /* The other data stores take longer to start, and keep files. */
-    setenv("PMIX_MCA_gds", "hash", 1);
+    /* This store starts quickest and needs no files, but gives every PE its own 2 kB copy of the
+     * data about each other PE. */
+    if (server.pes <= MAX_PES_FOR_PRIVATE_STORE || mkdir(scratch, S_IRWXU) != 0)
+        setenv("PMIX_MCA_gds", "hash", 1);
 
     /* Given no topology, PMIx spends 20 ms on finding I/O devices. From version 5 on, so does
      * every client, unless the server shares what it has. */
