@@ -81,7 +81,7 @@ static inline void ph_word_store(void *value, unsigned width, uint64_t word)
 /* Copies so that an aligned scalar is one load and one store: programs wait on such flags. */
 static inline void ph_copy(void *to, const void *from, size_t bytes)
 {
-    if (bytes > 8 || ((uintptr_t)to | (uintptr_t)from | bytes) & (bytes - 1))
+    if (bytes > 8 || (bytes && ((uintptr_t)to | (uintptr_t)from | bytes) & (bytes - 1)))
         memmove(to, from, bytes);
     else if (bytes == 8)
         __atomic_store_n((uint64_t *)to, __atomic_load_n((const uint64_t *)from, __ATOMIC_ACQUIRE),
