@@ -31,6 +31,9 @@ include_HEADERS += include/lci.h include/lci_config.h
 lcicmakedir = $(libdir)/cmake
 dist_lcicmake_DATA = transport/api/lci/LCIConfigVersion.cmake
 lcicmake_DATA = transport/api/lci/LCIConfig.cmake
+lcisearcheddir = $(lcicmakedir)/LCI
+dist_lcisearched_DATA = transport/api/lci/cmake/LCIConfig.cmake \
+	transport/api/lci/cmake/LCIConfigVersion.cmake
 pkgconfig_DATA += transport/api/lci/liblci.pc
 transport/api/lci/LCIConfig.cmake transport/api/lci/liblci.pc: %: %.in Makefile
 	$(FILL_IN_PATHS)

@@ -2,8 +2,6 @@
 #include "transport/api/lci/check.h"
 #include "transport/api/lci/receive.h"
 
-enum { DECODED_BYTES = 80 };
-
 LCI_endpoint_t _Atomic *lci_endpoints;
 static atomic_int endpoint_count;
 
@@ -43,12 +41,10 @@ LCI_error_t LCI_plist_decode(LCI_plist_t plist, char *string)
     lci_check_pointer(__func__, "plist", plist);
     lci_check_pointer(__func__, "string", string);
     static const char *const matches[] = {"ranktag", "tag"};
-    char line[DECODED_BYTES];
-    snprintf(line, sizeof line, "match=%s command=%s message=%s default=%#jx",
-             matches[plist->match], lci_completion_name(plist->ports[LCI_PORT_COMMAND]),
-             lci_completion_name(plist->ports[LCI_PORT_MESSAGE]),
-             (uintmax_t)(uintptr_t)plist->default_completion);
-    sprintf(string, "%s", line);
+    sprintf(string, "match=%s command=%s message=%s default=%#jx", matches[plist->match],
+            lci_completion_name(plist->ports[LCI_PORT_COMMAND]),
+            lci_completion_name(plist->ports[LCI_PORT_MESSAGE]),
+            (uintmax_t)(uintptr_t)plist->default_completion);
     return LCI_OK;
 }
 

@@ -8,7 +8,7 @@ _Static_assert(sizeof(LCI_request_t) <= sizeof((struct ph_handler_call){0}.event
 
 const char *lci_completion_name(LCI_comp_type_t type)
 {
-    static const char *const names[] = {"none", "queue", "handler", "synchronizer"};
+    static const char *const names[] = {"none", "queue", "handler", "sync"};
     return (unsigned)type <= LCI_COMPLETION_SYNC ? names[type] : "invalid";
 }
 

@@ -6,8 +6,9 @@ static size_t budget;
 void lci_flow_configure(void)
 {
     enum { FEWEST_SHARES = 8, FEWEST_MESSAGES = 16 };
-    budget = (size_t)LCI_SERVER_NUM_PKTS * LCI_PACKET_SIZE;
-    size_t least = FEWEST_MESSAGES * lci_cost(LCI_SEND_MEDIUM, LCI_PACKET_SIZE);
+    size_t full_packet = lci_cost(LCI_SEND_MEDIUM, LCI_PACKET_SIZE);
+    size_t least = FEWEST_MESSAGES * full_packet;
+    budget = LCI_SERVER_NUM_PKTS * full_packet;
     lci_window = ph_min(ph_max(budget / ph_max(ph_job.size, FEWEST_SHARES), least), PH_GIB);
 }
 

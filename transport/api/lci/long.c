@@ -98,7 +98,7 @@ void lci_offer(const char *call, LCI_endpoint_t ep, enum lci_kind kind,
     LCI_data_t data = event->request.data;
     if (kind == LCI_PUT_VECTOR)
         offer_parts(call, ep->device, header, event, &data.iovec);
-    else if (data.lbuffer.length > ph_max_payload(event->request.rank))
+    else if (data.lbuffer.length > (size_t)LCI_PACKET_SIZE)
         offer_parts(call, ep->device, header, event,
                     &(LCI_iovec_t){.lbuffers = &data.lbuffer, .count = 1});
     else
