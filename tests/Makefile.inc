@@ -23,3 +23,4 @@ include tests/shmem/Makefile.inc
 include tests/engine/Makefile.inc
 include tests/photon/Makefile.inc
 include tests/verbs/Makefile.inc
+include tests/lci/Makefile.inc
