@@ -21,7 +21,7 @@ check_DATA =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh LICENSE README.md docs examples scripts
+EXTRA_DIST = autogen.sh LICENSE README.md CHANGELOG.md docs examples scripts
 INSTALL_EXEC_HOOKS =
 UNINSTALL_HOOKS =
 

@@ -7,6 +7,8 @@
 enum {
     /* Up to this many bytes in all, reading everything beats a second synchronization. */
     READ_ALL_LIMIT = 16 * 1024,
+    /* Up to this size, a copy through the board does. */
+    STAGING_LIMIT = 8 * 1024,
     BLOCK = 16 * 1024, /* stays in the first-level cache while it is worked on */
 };
 
@@ -100,7 +102,7 @@ void ph_node_broadcast(struct ph_group *group, void *dest, const void *source, s
         copy(dest, source, bytes);
         return;
     }
-    if (bytes > PH_BOARD_STAGE && map_buffers(group, is_root ? source : NULL, bytes, NULL, 0)) {
+    if (bytes > STAGING_LIMIT && map_buffers(group, is_root ? source : NULL, bytes, NULL, 0)) {
         copy(dest, group->sources[root], bytes);
         ph_board_sync(group);
         return;
@@ -173,7 +175,7 @@ void ph_node_allreduce(struct ph_group *group, void *dest, const void *source, s
     size_t bytes = count * reduction->width;
     if (group->local_size == 1) {
         copy(dest, source, bytes);
-    } else if (bytes > PH_BOARD_STAGE && map_buffers(group, source, bytes, dest, bytes)) {
+    } else if (bytes > STAGING_LIMIT && map_buffers(group, source, bytes, dest, bytes)) {
         allreduce_mapped(group, bytes, reduction);
     } else {
         for (size_t done = 0; done < bytes; done += PH_BOARD_STAGE)
@@ -235,7 +237,7 @@ void ph_node_allgather(struct ph_group *group, void *dest, const void *source,
     size_t largest = 0;
     for (int member = 0; group->local_size > 1 && member < group->local_size; member++)
         largest = ph_max(largest, contribution(offsets, member, 0, SIZE_MAX));
-    bool mapped = largest > PH_BOARD_STAGE && map_buffers(group, own ? source : NULL, own, NULL, 0);
+    bool mapped = largest > STAGING_LIMIT && map_buffers(group, own ? source : NULL, own, NULL, 0);
     size_t chunk = mapped ? largest : ph_min(largest, PH_BOARD_STAGE);
     for (size_t done = 0; done < largest; done += chunk) {
         if (!mapped)
@@ -277,7 +279,7 @@ void ph_node_alltoall(struct ph_group *group, void *dest, const void *source, si
     copy((char *)dest + own, (const char *)source + own, block);
     if (group->local_size == 1)
         return;
-    if (block * group->local_size <= PH_BOARD_STAGE ||
+    if (block * group->local_size <= STAGING_LIMIT ||
         !map_buffers(group, source, block * group->members.size, NULL, 0)) {
         alltoall_staged(group, dest, source, block);
         return;
