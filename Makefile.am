@@ -26,6 +26,7 @@ INSTALL_EXEC_HOOKS =
 UNINSTALL_HOOKS =
 
 include transport/Makefile.inc
+include transport/diagnose/Makefile.inc
 include transport/api/photon/Makefile.inc
 include runtime/Makefile.inc
 include tools/Makefile.inc

@@ -36,5 +36,5 @@ void amo_fetch(const char *call, shmem_ctx_t handle, const void *address,
     ph_atomic(target.context->engine, &target.remote, atomic, fetched, &counter.completion);
     ph_flush(target.context->engine);
     context_leave(target.context, target.remote.rank);
-    ph_counter_wait(&counter);
+    context_await(call, &counter, target.remote.rank);
 }

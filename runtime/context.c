@@ -122,6 +122,12 @@ int context_get_team(shmem_ctx_t handle, shmem_team_t *team)
     return context ? 0 : -1;
 }
 
+void context_await(const char *call, const struct ph_counter *counter, int rank)
+{
+    PH_WAITING(call, ph_describe_peer, &rank);
+    ph_counter_wait(counter);
+}
+
 void context_flush(const char *call, shmem_ctx_t handle)
 {
     struct ph_context *engine = handle ? context_of(call, handle)->engine : NULL;
@@ -149,8 +155,11 @@ void context_fence(const char *call, shmem_ctx_t handle)
 void context_quiet(const char *call, shmem_ctx_t handle)
 {
     struct ph_context *engine = handle ? context_of(call, handle)->engine : NULL;
-    if (engine && !runtime.all_mapped)
-        ph_quiet(engine, PH_ALL_RANKS);
+    if (engine && !runtime.all_mapped) {
+        static const int all = PH_ALL_RANKS;
+        PH_WAITING(call, ph_describe_peer, &all);
+        ph_quiet(engine, all);
+    }
     atomic_thread_fence(memory_order_seq_cst);
 }
 
@@ -166,6 +175,6 @@ void context_quiet_pes(const char *call, shmem_ctx_t handle, const int *pes, siz
     if (counter.expected)
         ph_flush(context->engine);
     ph_leave(context->engine);
-    ph_counter_wait(&counter);
+    context_await(call, &counter, PH_ALL_RANKS);
     atomic_thread_fence(memory_order_seq_cst);
 }

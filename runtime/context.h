@@ -44,6 +44,9 @@ static inline void context_leave(const struct context *context, int rank)
         ph_relieve(rank);
 }
 
+/* Waits for operations that went to that PE, or to PH_ALL_RANKS. */
+void context_await(const char *call, const struct ph_counter *, int rank);
+
 int context_create(const char *call, shmem_team_t, long options, shmem_ctx_t *);
 void context_destroy(const char *call, shmem_ctx_t);
 int context_get_team(shmem_ctx_t, shmem_team_t *);

@@ -16,6 +16,7 @@ struct lock {
     uint32_t *tail, *place;
     int home;
     uint32_t me;
+    uint32_t predecessor;
 };
 
 static struct lock lock_at(const char *call, long *word)
@@ -24,7 +25,7 @@ static struct lock lock_at(const char *call, long *word)
     symmetric_resolve(call, &target, SHMEM_CTX_DEFAULT, word, sizeof *word, ph_job.rank, WRITES);
     /* Spread over the PEs, so that many locks do not all load one. */
     int home = (int)((uint32_t)(target.remote.address / sizeof *word) % (uint32_t)ph_job.size);
-    return (struct lock){call, (uint32_t *)word, (uint32_t *)word + 1, home, ph_job.rank + 1};
+    return (struct lock){call, (uint32_t *)word, (uint32_t *)word + 1, home, ph_job.rank + 1, 0};
 }
 
 static uint32_t update_tail(const struct lock *lock, enum ph_atomic_op op, uint32_t value,
@@ -63,9 +64,23 @@ static void leave_place(const struct lock *lock)
     __atomic_store_n(lock->place, 0, __ATOMIC_RELEASE);
 }
 
+static void describe(const void *subject, struct ph_plight *plight)
+{
+    const struct lock *lock = subject;
+    symmetric_describe(lock->tail, sizeof(long), plight);
+    if (!lock->predecessor) {
+        snprintf(plight->text, sizeof plight->text, ", behind another thread of this PE");
+        return;
+    }
+    plight->company.kind = PH_QUEUE;
+    plight->company.id = ph_mix_bytes(0, plight->name, strlen(plight->name));
+    plight->company.predecessor = (int)lock->predecessor - 1;
+}
+
 void lock_acquire(const char *call, long *word)
 {
     struct lock lock = lock_at(call, word);
+    PH_WAITING(call, describe, &lock);
     for (struct ph_wait wait = {0}; !take_place(&lock) && wait_step(call, &wait);) {
         if (runtime.thread_level != SHMEM_THREAD_MULTIPLE)
             ph_fatal(call,
@@ -73,9 +88,9 @@ void lock_acquire(const char *call, long *word)
                      "before setting it again",
                      (void *)word);
     }
-    uint32_t predecessor = update_tail(&lock, PH_ATOMIC_SWAP, lock.me, 0);
-    if (predecessor) {
-        tell(&lock, predecessor, lock.me << SUCCESSOR_SHIFT);
+    lock.predecessor = update_tail(&lock, PH_ATOMIC_SWAP, lock.me, 0);
+    if (lock.predecessor) {
+        tell(&lock, lock.predecessor, lock.me << SUCCESSOR_SHIFT);
         await_news(&lock, GRANTED);
     }
 }

@@ -19,7 +19,7 @@ static inline void put(const char *call, shmem_ctx_t handle, void *dest, const v
                                blocking ? &counter.completion : NULL);
     context_leave(to.context, to.remote.rank);
     if (blocking && counter.expected)
-        ph_counter_wait(&counter);
+        context_await(call, &counter, to.remote.rank);
 }
 
 static inline void get(const char *call, shmem_ctx_t handle, void *dest, const void *source,
@@ -41,7 +41,7 @@ static inline void get(const char *call, shmem_ctx_t handle, void *dest, const v
         ph_flush(from.context->engine);
     context_leave(from.context, from.remote.rank);
     if (blocking)
-        ph_counter_wait(&counter);
+        context_await(call, &counter, from.remote.rank);
 }
 
 void rma_put(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,

@@ -56,6 +56,16 @@ void symmetric_require(const char *call, const void *address, size_t bytes)
     symmetric_resolve(call, &target, SHMEM_CTX_DEFAULT, address, bytes, ph_job.rank, READS);
 }
 
+void symmetric_describe(const void *address, unsigned width, struct ph_plight *plight)
+{
+    plight->variable = address;
+    plight->width = width;
+    bool heap = in_heap(address);
+    snprintf(plight->name, sizeof plight->name, "%s+%zu", heap ? "heap" : "globals",
+             (size_t)(heap ? (uintptr_t)address - photon_shmem_layout.heap_start
+                           : globals_offset(address)));
+}
+
 bool symmetric_pe_accessible(const char *call, int pe)
 {
     runtime_require(call);

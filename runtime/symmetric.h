@@ -47,6 +47,9 @@ static inline void symmetric_resolve_word(const char *call, struct target *targe
 /* Ends the job unless this PE's own object is symmetric. */
 void symmetric_require(const char *call, const void *address, size_t bytes);
 
+/* Notes which variable a thread waits for. */
+void symmetric_describe(const void *address, unsigned width, struct ph_plight *);
+
 bool symmetric_pe_accessible(const char *call, int pe);
 bool symmetric_accessible(const char *call, const void *address, int pe);
 void *symmetric_pointer(const char *call, shmem_team_t, const void *address, int pe);

@@ -3,6 +3,8 @@
 #include "runtime/exit.h"
 #include "runtime/symmetric.h"
 
+#include <inttypes.h>
+
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
 enum { RECENT_READS = 16 };
@@ -95,12 +97,52 @@ static bool included(const struct condition *condition, size_t index)
     return !condition->excluded || !condition->excluded[index];
 }
 
+static void print_value(char text[24], const struct condition *condition, uint64_t value)
+{
+    unsigned spare_bits = 64 - 8 * condition->width;
+    if (condition->is_signed)
+        snprintf(text, 24, "%" PRId64, (int64_t)(value << spare_bits) >> spare_bits);
+    else
+        snprintf(text, 24, "%" PRIu64, value);
+}
+
+/* Names the first variable that falls short. */
+static void describe(const void *subject, struct ph_plight *plight)
+{
+    static const char *const signs[] = {
+        [SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
+        [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
+    const struct condition *condition = subject;
+    unsigned accepted = accepted_outcomes(condition);
+    size_t first = 0;
+    size_t unmet = 0;
+    for (size_t i = condition->count; i-- > 0;) {
+        if (included(condition, i) && !holds(condition, accepted, i)) {
+            first = i;
+            unmet++;
+        }
+    }
+    unsigned width = condition->width;
+    char present[24];
+    char awaited[24];
+    print_value(present, condition, load(condition->variables, first, width));
+    print_value(awaited, condition,
+                load(condition->values, condition->value_each ? first : 0, width));
+    symmetric_describe((const char *)condition->variables + first * width, width, plight);
+    int length = snprintf(plight->text, sizeof plight->text, " %s %s (it is %s)",
+                          signs[condition->comparison], awaited, present);
+    if (unmet > 1)
+        snprintf(plight->text + length, sizeof plight->text - length, "; %zu of %zu fall short",
+                 unmet, condition->count);
+}
+
 /* Passes some time after a look that found nothing. Returns whether to look again. */
 static bool keep_looking(const struct condition *condition, struct ph_wait *wait)
 {
     if (!wait->flushed) /* Nobody could ever change a variable that is not symmetric. */
         symmetric_require(condition->call, condition->variables,
                           condition->count * condition->width);
+    PH_WAITING(condition->call, describe, condition);
     if (condition->blocks)
         return wait_step(condition->call, wait);
     poll_once(condition->call);

@@ -21,6 +21,7 @@ include tests/unit/Makefile.inc
 include tests/tools/Makefile.inc
 include tests/shmem/Makefile.inc
 include tests/engine/Makefile.inc
+include tests/diagnose/Makefile.inc
 include tests/photon/Makefile.inc
 include tests/verbs/Makefile.inc
 include tests/lci/Makefile.inc

@@ -24,7 +24,6 @@ static void take_over_signals(void)
 {
     sigemptyset(&stopping);
     sigaddset(&stopping, SIGINT);
-    sigaddset(&stopping, SIGQUIT);
     sigaddset(&stopping, SIGTERM);
     struct sigaction hangup;
     sigaction(SIGHUP, NULL, &hangup);
@@ -32,7 +31,7 @@ static void take_over_signals(void)
         sigaddset(&stopping, SIGHUP);
 
     awaited = stopping;
-    static const int others[] = {SIGCHLD, SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT};
+    static const int others[] = {SIGCHLD, SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT, SIGQUIT, SIGURG};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         sigaddset(&awaited, others[i]);
     sigset_t blocked = awaited;
@@ -156,6 +155,10 @@ struct event guard_wait(double deadline)
     struct event event = {EVENT_SIGNAL, signal.si_signo, is_from_terminal(&signal)};
     if (sigismember(&stopping, signal.si_signo))
         event.kind = getppid() == front ? EVENT_STOP : EVENT_ORPHANED;
+    else if (signal.si_signo == SIGQUIT)
+        event.kind = EVENT_INQUIRY;
+    else if (signal.si_signo == SIGURG)
+        event.kind = EVENT_REPORTED;
     return event;
 }
 

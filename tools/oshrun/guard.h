@@ -10,6 +10,8 @@ struct event {
         EVENT_NONE,     /* the deadline came, or it is time to look at children and clients */
         EVENT_SIGNAL,   /* oshrun got a signal that is the job's business */
         EVENT_STOP,     /* oshrun got a signal that asks it to end */
+        EVENT_INQUIRY,  /* the user wants to know what the PEs are doing */
+        EVENT_REPORTED, /* PE 0 has printed that */
         EVENT_ORPHANED, /* oshrun was killed */
     } kind;
     int signal;

@@ -14,6 +14,9 @@
 
 /* Seconds that a launcher gets to end its PEs on the other hosts. */
 static const double LAUNCHER_GRACE = 10;
+/* Nothing tells us when the PEs' report is out, so it gets a fixed time. */
+static const double REPORT_TIME = 2.5;
+static const double PES_HEARD_PER_SECOND = 1000;
 
 static long number_in(const char *variable, long otherwise)
 {
@@ -194,6 +197,9 @@ static void translate_for_mpirun(struct words *command, const struct options *op
     const struct placement *placement = &options->placement;
     bool is_version_4 = is_really(command->items[0], "orterun");
     words_add(command, "--allow-run-as-root");
+    /* The list replaces their default one. */
+    words_split(command, is_version_4 ? "--mca" : "--prtemca", " ");
+    add_option(command, "ess_base_forward_signals", "SIGURG,SIGUSR1,SIGUSR2,SIGTSTP,SIGCONT");
     add_mpirun_mapping(command, options, scratch, is_version_4);
     if (placement->use_hwthreads)
         words_add(command, "--use-hwthread-cpus");
@@ -314,10 +320,42 @@ static void translate_for_srun(struct words *command, const struct options *opti
     add_program(command, options->programs);
 }
 
-static int await_launcher(pid_t launcher, double timeout)
+static bool is_srun(const struct words *command)
 {
-    double deadline = timeout > 0 ? now() + timeout : NEVER;
+    return strcmp(basename(command->items[0]), "srun") == 0;
+}
+
+static pid_t start(const struct words *command)
+{
+    return process_start(&(struct launch){
+        .path = command->items[0],
+        .arguments = command->items,
+        .environment = environ,
+        .streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO},
+        .signal_if_orphaned = SIGTERM,
+    });
+}
+
+/* PE 0 takes SIGURG for the request, and other processes ignore it. srun would not pass it on. */
+static void request_report(pid_t launcher, bool through_slurm)
+{
+    if (!through_slurm) {
+        kill(launcher, SIGURG);
+        return;
+    }
+    struct words command = {0};
+    words_split(&command, "scancel --signal=URG", " ");
+    words_addf(&command, "%ld", number_in("SLURM_JOB_ID", 0));
+    if (start(&command) < 0)
+        warn("cannot run scancel to ask the PEs what they are doing");
+    words_free(&command);
+}
+
+static int await_launcher(pid_t launcher, bool through_slurm, const struct options *options)
+{
+    double deadline = options->timeout > 0 ? now() + options->timeout : NEVER;
     int forced_status = 0;
+    bool told_to_end = false;
     for (;;) {
         struct event event = guard_wait(deadline);
         int wait_status;
@@ -326,16 +364,22 @@ static int await_launcher(pid_t launcher, double timeout)
         bool overdue = now() >= deadline;
         if (event.kind == EVENT_SIGNAL && !event.from_terminal)
             kill(launcher, event.signal);
-        if (forced_status && overdue)
+        if (event.kind == EVENT_INQUIRY)
+            request_report(launcher, through_slurm);
+        if (told_to_end && overdue)
             return forced_status;
-        if (!forced_status &&
-            (overdue || event.kind == EVENT_STOP || event.kind == EVENT_ORPHANED)) {
+        if (!forced_status && overdue) {
+            warnx(TIMEOUT_MESSAGE, options->timeout);
+            forced_status = STATUS_TIMEOUT;
+            request_report(launcher, through_slurm);
+            deadline = now() + REPORT_TIME + options_total_pes(options) / PES_HEARD_PER_SECOND;
+        } else if (!told_to_end &&
+                   (overdue || event.kind == EVENT_STOP || event.kind == EVENT_ORPHANED)) {
             /* All of them end the job on one SIGTERM; srun takes a SIGINT for a status query. */
             kill(launcher, SIGTERM);
-            forced_status = overdue ? STATUS_TIMEOUT : 128 + event.signal;
+            told_to_end = true;
+            forced_status = forced_status ? forced_status : 128 + event.signal;
             deadline = now() + LAUNCHER_GRACE;
-            if (overdue)
-                warnx(TIMEOUT_MESSAGE, timeout);
         }
     }
 }
@@ -345,7 +389,8 @@ int handover_run(const struct options *options, const char *scratch)
     unsetenv("PHOTON_LAUNCHER"); /* it promises our own PMIx server */
     struct words command = {0};
     add_launcher(&command);
-    if (strcmp(basename(command.items[0]), "srun") == 0)
+    bool through_slurm = is_srun(&command);
+    if (through_slurm)
         translate_for_srun(&command, options, scratch);
     else
         translate_for_mpirun(&command, options, scratch);
@@ -353,17 +398,11 @@ int handover_run(const struct options *options, const char *scratch)
         words_print(stderr, &command);
         fputc('\n', stderr);
     }
-    pid_t launcher = process_start(&(struct launch){
-        .path = command.items[0],
-        .arguments = command.items,
-        .environment = environ,
-        .streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO},
-        .signal_if_orphaned = SIGTERM,
-    });
+    pid_t launcher = start(&command);
     if (launcher < 0)
         err(127, "cannot run the launcher %s", command.items[0]);
     words_free(&command);
-    int status = await_launcher(launcher, options->timeout);
+    int status = await_launcher(launcher, through_slurm, options);
     guard_clean_up();
     return status;
 }

@@ -5,6 +5,7 @@
 #include "tools/oshrun/output.h"
 #include "tools/oshrun/process.h"
 #include "tools/oshrun/server.h"
+#include "transport/base/ranks.h"
 
 #include <err.h>
 #include <errno.h>
@@ -23,6 +24,7 @@ static const double TERM_GRACE = 0.2;   /* from our SIGTERM to SIGKILL */
 static const double HANDLER_GRACE = 3;  /* the same for a signal that the user sent */
 static const double LEFTOVER_GRACE = 2; /* for processes that outlive the PEs, such as a tee */
 static const unsigned READER_GRACE = 3; /* for the last output of a job that was told to end */
+static const double REPORT_GRACE = 20;  /* for PE 0 to say what the PEs are doing */
 enum { MAX_LOCAL_PES = UINT16_MAX };    /* PMIx counts local ranks in 16 bits */
 
 static struct {
@@ -36,6 +38,7 @@ static struct {
     bool crowded;
 
     double timeout;
+    bool awaits_report;    /* and ends once it is out */
     double desertion_time; /* when a PE that left too early is blamed */
     double term_time;
     double kill_time;
@@ -236,9 +239,51 @@ static void check_output(void)
         end_job(FAILED, EXIT_FAILURE, 0, format("cannot write the output: %s", strerror(error)));
 }
 
+/* What we know of the PEs ourselves, for when PE 0 cannot tell more. */
+static void print_census(void)
+{
+    static const char *const states[] = {[CLIENT_ABSENT] =
+                                             "running, but not initialized (shmem_init, MPI_Init)",
+                                         [CLIENT_ACTIVE] = "initializing or initialized",
+                                         [CLIENT_FINISHED] = "running after finalizing",
+                                         "ended"};
+    const int ended = CLIENT_FINISHED + 1;
+    int *ranks = allocated(calloc(job.pes, sizeof *ranks));
+    output_log("PE 0 cannot gather a report. This much is known:");
+    for (int state = 0; state <= ended; state++) {
+        size_t count = 0;
+        for (int pe = 0; pe < job.pes; pe++) {
+            if ((job.pids[pe] > 0 ? (int)server_client_state(pe) : ended) == state)
+                ranks[count++] = pe;
+        }
+        char *line =
+            count ? format("  %s: %s", ph_ranks_text(ranks, count).text, states[state]) : NULL;
+        if (line)
+            output_log(line);
+        free(line);
+    }
+    free(ranks);
+}
+
+/* Returns whether a report is on its way. */
+static bool request_report(void)
+{
+    if (process_signal_thread("photon-report", SIGURG))
+        return true;
+    print_census();
+    return false;
+}
+
 static void handle_event(struct event event)
 {
-    if (event.kind == EVENT_NONE)
+    if (event.kind == EVENT_INQUIRY)
+        request_report();
+    if (event.kind == EVENT_REPORTED && job.awaits_report) {
+        job.awaits_report = false;
+        job.term_time = now();
+        job.kill_time = job.term_time + TERM_GRACE;
+    }
+    if (event.kind == EVENT_NONE || event.kind == EVENT_INQUIRY || event.kind == EVENT_REPORTED)
         return;
     if (event.kind == EVENT_ORPHANED) {
         end_job(TOLD_TO_END, 128 + SIGKILL, 0, NULL);
@@ -274,8 +319,11 @@ static void supervise(double timeout)
         check_output();
         if (!job.has_children || now() >= job.kill_time)
             return;
-        if (now() >= job.timeout)
-            end_job(TOLD_TO_END, STATUS_TIMEOUT, 0, format(TIMEOUT_MESSAGE, timeout));
+        if (now() >= job.timeout) {
+            job.awaits_report = request_report();
+            end_job(TOLD_TO_END, STATUS_TIMEOUT, job.awaits_report ? REPORT_GRACE : 0,
+                    format(TIMEOUT_MESSAGE, timeout));
+        }
         if (job.running == 0)
             leftover_time = earlier(leftover_time, now() + LEFTOVER_GRACE);
         if (now() >= leftover_time) {

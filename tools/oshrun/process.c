@@ -51,6 +51,7 @@ static int become_program(void *argument)
         dup2(launch->streams[stream], stream);
     closefrom(3); /* PMIx accepts its connections without close-on-exec */
     setrlimit(RLIMIT_NOFILE, &inheritance.files);
+    signal(SIGQUIT, SIG_IGN); /* A terminal sends it to the whole group, and it is for oshrun. */
     sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
     if (!launch->directory || chdir(launch->directory) == 0)
         execvpe(launch->path, launch->arguments, launch->environment);
@@ -100,17 +101,23 @@ char *process_locate(const char *name, const char *directory)
     return format("%s%s", only_nearby ? "./" : "", name);
 }
 
+enum { STAT_BYTES = 256 };
+
+/* "PID (NAME) STATE PARENT", where NAME may hold anything. Empty if there is no such thread. */
+static const char *read_stat(pid_t thread, char text[STAT_BYTES])
+{
+    snprintf(text, STAT_BYTES, "/proc/%d/task/%d/stat", thread, thread);
+    FILE *file = fopen(text, "re");
+    text[file ? fread(text, 1, STAT_BYTES - 1, file) : 0] = '\0';
+    if (file)
+        fclose(file);
+    return text;
+}
+
 static pid_t parent_of(pid_t pid)
 {
-    char text[256];
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return 0;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    /* "PID (NAME) S PARENT", where NAME may hold anything. */
-    const char *name_end = strrchr(text, ')');
+    char text[STAT_BYTES];
+    const char *name_end = strrchr(read_stat(pid, text), ')');
     return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
 }
 
@@ -121,13 +128,14 @@ static bool proc_is_ours(void)
     return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
 }
 
-bool process_signal_descendants(int signal)
+/* The list ends with 0. NULL if /proc cannot tell. */
+static pid_t *find_descendants(void)
 {
     DIR *proc = proc_is_ours() ? opendir("/proc") : NULL;
     if (!proc)
-        return false;
+        return NULL;
     pid_t self = getpid();
-    pid_t *found = NULL;
+    pid_t *found = allocated(malloc(sizeof *found));
     size_t count = 0;
     for (struct dirent *entry; (entry = readdir(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
@@ -135,16 +143,56 @@ bool process_signal_descendants(int signal)
         while (ancestor > 1 && ancestor != self)
             ancestor = parent_of(ancestor);
         if (ancestor == self && pid != self) {
-            found = allocated(reallocarray(found, count + 1, sizeof *found));
+            found = allocated(reallocarray(found, count + 2, sizeof *found));
             found[count++] = pid;
         }
     }
     closedir(proc);
+    found[count] = 0;
+    return found;
+}
+
+bool process_signal_descendants(int signal)
+{
+    pid_t *found = find_descendants();
+    if (!found)
+        return false;
     /* Together, so that a PE has little time to complain about the death of another. */
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; found[i]; i++)
         kill(found[i], signal);
     free(found);
     return true;
+}
+
+static bool signal_thread_of(pid_t pid, const char *name, int signal)
+{
+    char *path = format("/proc/%d/task", pid);
+    DIR *threads = opendir(path);
+    free(path);
+    if (!threads)
+        return false;
+    char *mark = format("(%s) ", name);
+    bool sent = false;
+    for (struct dirent *entry; !sent && (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        char text[STAT_BYTES];
+        const char *found = strstr(read_stat(thread, text), mark);
+        bool stopped = found && strchr("Tt", found[strlen(mark)]);
+        sent = found && !stopped && tgkill(pid, thread, signal) == 0;
+    }
+    closedir(threads);
+    free(mark);
+    return sent;
+}
+
+bool process_signal_thread(const char *name, int signal)
+{
+    pid_t *found = find_descendants();
+    bool sent = false;
+    for (size_t i = 0; found && found[i] && !sent; i++)
+        sent = signal_thread_of(found[i], name, signal);
+    free(found);
+    return sent;
 }
 
 void process_kill_descendants(void)

@@ -33,6 +33,9 @@ char *process_locate(const char *name, const char *directory);
 /* Returns false if /proc cannot tell who the descendants are. */
 bool process_signal_descendants(int signal);
 
+/* Signals one descendant's thread of that name. Returns false if none is running. */
+bool process_signal_thread(const char *name, int signal);
+
 /* Kills and reaps all descendants. The caller is a subreaper, so none can slip away. */
 void process_kill_descendants(void);
 

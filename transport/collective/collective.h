@@ -4,6 +4,7 @@
 #ifndef PH_COLLECTIVE_COLLECTIVE_H
 #define PH_COLLECTIVE_COLLECTIVE_H
 
+#include "transport/base/waiting.h"
 #include "transport/collective/reduction.h"
 
 #include <stdbool.h>
@@ -27,6 +28,9 @@ static inline int ph_member_rank(const struct ph_members *members, int index)
  * differs from that of every other group of theirs. The list must outlive the group. */
 struct ph_group *ph_group_create(uint64_t id, const struct ph_members *, int own_index);
 void ph_group_destroy(struct ph_group *);
+
+/* The subject is a group in whose collective the thread waits. */
+ph_describer ph_describe_group;
 
 /* Stores made before a barrier are visible after it; it does not complete puts. */
 void ph_barrier(struct ph_group *, const char *call);

@@ -144,10 +144,28 @@ void ph_group_mismatch(const struct ph_group *group, int rank, uint32_t signatur
              rank, names[kind] ? names[kind] : "another call");
 }
 
+void ph_describe_group(const void *subject, struct ph_plight *plight)
+{
+    const struct ph_group *group = subject;
+    const struct ph_members *members = &group->members;
+    struct ph_company *company = &plight->company;
+    company->start = ph_member_rank(members, 0);
+    company->stride = members->size > 1 ? ph_member_rank(members, 1) - company->start : 1;
+    company->size = members->size;
+    for (int i = 0; members->list && i < members->size; i++) {
+        int rank = company->list[i % PH_MOST_LISTED] = ph_member_rank(members, i);
+        if (rank != company->start + (int64_t)i * company->stride)
+            company->stride = 0;
+    }
+    company->id = ph_mix(group->id, company->start); /* Each node's own team has the same id. */
+    company->kind = company->stride || members->size <= PH_MOST_LISTED ? PH_MEETING : PH_ALONE;
+}
+
 uint64_t ph_group_await(struct ph_group *group, const _Atomic uint64_t *word, uint64_t at_least)
 {
     if (group->runner)
         ph_runner_await(group->runner, word, at_least);
+    PH_WAITING(group->call, ph_describe_group, group);
     uint64_t value;
     for (struct ph_wait wait = {0};
          (value = atomic_load_explicit(word, memory_order_acquire)) < at_least;)

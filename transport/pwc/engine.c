@@ -18,6 +18,13 @@ static atomic_bool stopped;
 static atomic_int users;
 static int exit_status;
 static void (*exit_hook)(int status);
+static void (*follow)(enum ph_engine_event, const struct ph_settings *);
+
+static void announce(enum ph_engine_event event, const struct ph_settings *settings)
+{
+    if (follow)
+        follow(event, settings);
+}
 
 static void say_goodbye(struct ph_port *port)
 {
@@ -107,6 +114,7 @@ static bool start(const struct ph_exchange *exchange, const struct ph_settings *
     ph_helper_start();
     on_exit(note_exit_status, NULL);
     started_in = getpid();
+    announce(PH_ENGINE_STARTED, settings);
     return true;
 }
 
@@ -134,6 +142,11 @@ void ph_engine_release(void)
 void ph_engine_at_exit(void (*hook)(int status))
 {
     exit_hook = hook;
+}
+
+void ph_engine_follow(void (*follower)(enum ph_engine_event, const struct ph_settings *))
+{
+    follow = follower;
 }
 
 bool ph_engine_is_inherited(void)

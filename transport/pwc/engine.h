@@ -4,6 +4,7 @@
 #define PH_PWC_ENGINE_H
 
 #include "transport/base/backoff.h"
+#include "transport/base/waiting.h"
 #include "transport/boot/boot.h"
 #include "transport/memory/region.h"
 
@@ -21,6 +22,10 @@ void ph_engine_drain(void);
 /* Runs as the process exits, after the program's own handlers and while the engine still works.
  * A forked child does not run it. */
 void ph_engine_at_exit(void (*hook)(int status));
+
+/* For the diagnostics, which lie above the engine. The settings come with the first event only. */
+enum ph_engine_event { PH_ENGINE_STARTED };
+void ph_engine_follow(void (*follower)(enum ph_engine_event, const struct ph_settings *));
 
 /* Whether this process is a forked child of a PE, and so no part of the job. */
 bool ph_engine_is_inherited(void);
@@ -45,6 +50,7 @@ enum ph_service {
     PH_SERVICE_PHOTON,
     PH_SERVICE_LCI,
     PH_SERVICE_CHARM,
+    PH_SERVICE_INQUIRY,
     PH_SERVICES
 };
 

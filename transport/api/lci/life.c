@@ -80,6 +80,7 @@ static void meet(struct meeting meeting, struct devices handled)
     over.expected = 1;
     meeting.deferred.completion = &over.completion;
     ph_defer(everyone, &meeting.deferred);
+    PH_WAITING(meeting.call, ph_describe_group, everyone);
     for (struct ph_wait wait = {0}; !ph_counter_done(&over);)
         advance_all(handled, &wait);
 }

@@ -1,0 +1,3 @@
+DIAGNOSE_TESTS = tests/diagnose/hangs.test
+TESTS += $(DIAGNOSE_TESTS)
+EXTRA_DIST += $(DIAGNOSE_TESTS) $(addprefix tests/diagnose/,common.sh scenario.h hangs.c)

@@ -1,0 +1,18 @@
+/* Ties the diagnostics to the engine's life, whichever API starts it. */
+#include "transport/diagnose/crash.h"
+#include "transport/diagnose/inquiry.h"
+#include "transport/pwc/engine.h"
+
+static void follow(enum ph_engine_event event, const struct ph_settings *settings)
+{
+    (void)settings;
+    if (event == PH_ENGINE_STARTED) {
+        ph_crash_watch();
+        ph_inquiry_start();
+    }
+}
+
+__attribute__((constructor)) static void follow_from_the_start(void)
+{
+    ph_engine_follow(follow);
+}
