@@ -51,6 +51,8 @@ libphoton_la_SOURCES = \
 	transport/memory/atomic.h \
 	transport/memory/commons.c \
 	transport/memory/commons.h \
+	transport/memory/ranges.c \
+	transport/memory/ranges.h \
 	transport/memory/region.c \
 	transport/memory/region.h \
 	transport/memory/segment.c \

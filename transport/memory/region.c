@@ -4,36 +4,31 @@
 #include "transport/base/lock.h"
 #include "transport/base/system.h"
 #include "transport/base/table.h"
+#include "transport/memory/ranges.h"
 
 #include <stdlib.h>
 
-/* A region of up to 2^n bytes touches at most two aligned granules of 2^n bytes, and is filed under
- * both. A search then looks at one granule for each n in use. */
-struct filing {
-    struct ph_entry entry;
-    struct ph_region *region;
-};
+_Static_assert((int)PH_MAX_REGIONS <= (int)PH_RANGE_NUMBERS, "a slot is a range's number");
 
 struct ph_region_details {
-    uint64_t key_pair[2];
     size_t references, constant_bytes;
     char *const *mappings;
-    struct filing filings[2];
 };
 
 static struct ph_lock lock;
 static struct ph_region *slots;
+static uint64_t (*key_pairs)[2]; /* by slot, so that pointing at one reads no memory */
 static pthread_once_t slots_made = PTHREAD_ONCE_INIT;
 static size_t slots_used = PH_WINDOW_END;
-static size_t first_free; /* free slots are chained through their size; 0 ends the chain */
-static struct ph_table granules, abandoned_keys;
-static size_t class_counts[64];
-static uint64_t classes_in_use;
+static size_t first_free;       /* free slots are chained through their size; 0 ends the chain */
+static struct ph_ranges ranges; /* of all but the windows */
+static struct ph_table abandoned_keys;
 static uint64_t key_seed, keys_made;
 
 static void make_slots(void)
 {
     slots = ph_alloc_zeroed(PH_MAX_REGIONS, sizeof *slots); /* untouched pages cost nothing */
+    key_pairs = ph_alloc_zeroed(PH_MAX_REGIONS, sizeof *key_pairs);
     key_seed = ph_random();
 }
 
@@ -43,56 +38,30 @@ struct ph_region *ph_region_slots(void)
     return slots;
 }
 
-static unsigned class_of(size_t size)
-{
-    return size <= 16 ? 4 : (unsigned)ph_min(ph_log2(size - 1) + 1, 63);
-}
-
-static uint64_t granule_of(uintptr_t address, unsigned class)
-{
-    return (address >> class) * 64 + class;
-}
-
 static void fill(struct ph_region *region, uint64_t key, void *base, size_t size,
                  char *const *mappings)
 {
     struct ph_region_details *details = ph_alloc(sizeof *details);
-    *details =
-        (struct ph_region_details){.key_pair = {key, ph_is_window(key) ? (uintptr_t)base : 0},
-                                   .references = 1,
-                                   .mappings = mappings};
+    *details = (struct ph_region_details){.references = 1, .mappings = mappings};
+    key_pairs[region - slots][0] = key;
+    key_pairs[region - slots][1] = ph_is_window(key) ? (uintptr_t)base : 0;
     region->base = base;
     region->size = size;
     region->details = details;
-
-    unsigned class = class_of(size);
-    for (size_t i = 0; i < 2; i++) {
-        details->filings[i].region = region;
-        ph_table_add(&granules, &details->filings[i].entry,
-                     granule_of((uintptr_t)base + (i << class), class));
-    }
-    class_counts[class]++;
-    classes_in_use |= (uint64_t)1 << class;
+    if (!ph_is_window(key))
+        ph_ranges_add(&ranges, (uintptr_t)base, size, region - slots);
     atomic_store_explicit(&region->key, key, memory_order_release);
 }
 
 static struct ph_region *search(const void *base, size_t size)
 {
-    struct ph_region *window = NULL;
-    uint64_t classes = classes_in_use >> class_of(size) << class_of(size);
-    for (; classes; classes &= classes - 1) {
-        uint64_t granule = granule_of((uintptr_t)base, __builtin_ctzll(classes));
-        for (struct ph_entry *entry = ph_table_find(&granules, granule); entry;
-             entry = ph_table_next(entry)) {
-            struct ph_region *region = ph_container_of(entry, struct filing, entry)->region;
-            if (!ph_within((uintptr_t)base - (uintptr_t)region->base, size, region->size))
-                continue;
-            if (region >= slots + PH_WINDOW_END)
-                return region;
-            window = region;
-        }
+    size_t slot = ph_ranges_find(&ranges, (uintptr_t)base, size);
+    for (size_t window = PH_WINDOW_HEAP; !slot && slots && window < PH_WINDOW_END; window++) {
+        if (slots[window].key &&
+            ph_within((uintptr_t)base - (uintptr_t)slots[window].base, size, slots[window].size))
+            slot = window;
     }
-    return window;
+    return slot ? &slots[slot] : NULL;
 }
 
 void ph_window_open(enum ph_window window, void *base, size_t size, char *const *mappings)
@@ -172,11 +141,8 @@ uint64_t ph_region_drop(struct ph_region *region)
     ph_lock(&lock);
     if (--region->details->references == 0) {
         key = atomic_exchange(&region->key, 0);
-        for (int i = 0; i < 2; i++)
-            ph_table_remove(&granules, &region->details->filings[i].entry);
-        unsigned class = class_of(region->size);
-        if (--class_counts[class] == 0)
-            classes_in_use &= ~((uint64_t)1 << class);
+        if (!ph_is_window(key))
+            ph_ranges_remove(&ranges, (uintptr_t)region->base, region->size, region - slots);
     }
     ph_unlock(&lock);
     return key;
@@ -212,5 +178,5 @@ bool ph_region_was_abandoned(uint64_t key)
 
 const uint64_t *ph_region_key_pair(const struct ph_region *region)
 {
-    return region->details->key_pair;
+    return key_pairs[region - slots];
 }
