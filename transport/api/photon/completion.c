@@ -5,6 +5,9 @@
 #include "transport/api/photon/transfer.h"
 #include "transport/api/photon/wire.h"
 
+/* Each public call gets a copy of these with its constants folded in. */
+#define FOLDED __attribute__((always_inline)) static inline
+
 struct operation {
     const char *call;
     enum direction direction;
@@ -31,14 +34,14 @@ static void transferred(struct ph_completion *completion)
 {
     struct pending *pending = (struct pending *)completion;
     if (pending->wanted)
-        events_add_local(&pending->event);
+        events_add_local(&pending->event, true);
     else
         api_count_requests(pending->event.rank, -1);
     free(pending);
 }
 
-static inline int check_local(const char *call, const struct photon_buffer_t *buffer, uint64_t size,
-                              bool packed)
+FOLDED int check_local(const char *call, const struct photon_buffer_t *buffer, uint64_t size,
+                       bool packed)
 {
     if (ph_unlikely(!buffer || !buffer->addr))
         return REFUSE(call, "the local buffer is NULL; pass one, or a size of 0");
@@ -61,7 +64,7 @@ static void send_id_with_payload(int rank, struct wire_header *header, const voi
     free(body);
 }
 
-static inline void send_id(const struct operation *op, bool with_payload)
+FOLDED void send_id(const struct operation *op, bool with_payload)
 {
     uint64_t number = op->remote.u64;
     const void *id = op->remote.size ? op->remote.data : &number;
@@ -75,8 +78,8 @@ static inline void send_id(const struct operation *op, bool with_payload)
         wire_send(op->rank, &header, sizeof header, id, header.id_bytes);
 }
 
-/* Returns whether anyone is to hear of the event, which then counts as a request. */
-static inline bool make_local_event(const struct operation *op, struct event *event)
+/* Returns whether anyone is to hear of the event. */
+FOLDED bool make_local_event(const struct operation *op, struct event *event)
 {
     bool silent = op->flags & PHOTON_REQ_PWC_NO_LCE;
     *event = (struct event){.rank = op->rank,
@@ -87,26 +90,26 @@ static inline bool make_local_event(const struct operation *op, struct event *ev
     if (silent && !atomic_load_explicit(&class_handlers[op->class], memory_order_relaxed))
         return false;
     event_set_id(event, op->local);
-    api_count_requests(op->rank, 1);
     return true;
 }
 
 /* Returns whether the transfer is locally complete; if not, the event has gone with it. */
-static inline bool move(const struct operation *op, const struct place *place,
-                        const struct event *event, bool wanted)
+FOLDED bool move(const struct operation *op, const struct place *place, const struct event *event,
+                 bool wanted)
 {
+    if (op->direction == PUT && op->size <= PH_MAX_HEADER) /* Every back end copies these. */
+        return transfer_start(PUT, (void *)op->lbuf->addr, place, op->size, NULL);
     if (ph_unlikely(!spare))
         spare = ph_alloc(sizeof *spare);
     *spare = (struct pending){{transferred}, wanted, *event};
     if (transfer_start(op->direction, (void *)op->lbuf->addr, place, op->size, &spare->completion))
         return true;
     spare = NULL;
-    if (!wanted)
-        api_count_requests(op->rank, 1);
+    api_count_requests(op->rank, 1);
     return false;
 }
 
-static inline int check(const struct operation *op, bool packed, bool lent, struct place *place)
+FOLDED int check(const struct operation *op, bool packed, bool lent, struct place *place)
 {
     int status = api_check_target(op->call, op->rank);
     if (!status && !(op->flags & PHOTON_REQ_PWC_NO_LCE && !class_handlers[op->class]))
@@ -120,7 +123,7 @@ static inline int check(const struct operation *op, bool packed, bool lent, stru
     return status;
 }
 
-__attribute__((always_inline)) static inline int post(const struct operation *op)
+FOLDED int post(const struct operation *op)
 {
     bool notifies = !(op->flags & PHOTON_REQ_PWC_NO_RCE);
     bool packed = op->direction == PUT && op->size <= api.packing_limit;
@@ -148,7 +151,7 @@ __attribute__((always_inline)) static inline int post(const struct operation *op
         wire_leave(op->rank);
     }
     if (complete && wanted)
-        events_add_local(&event);
+        events_add_local(&event, false);
     return PHOTON_OK;
 }
 
@@ -206,5 +209,5 @@ void completion_follow(int rank, uint64_t local, uint64_t remote, int flags)
     wire_leave(rank);
     struct event event;
     if (make_local_event(&op, &event))
-        events_add_local(&event);
+        events_add_local(&event, false);
 }

@@ -85,9 +85,17 @@ bool events_take_sorted(struct events *events, int rank, struct event *event)
     return false;
 }
 
+int events_remaining(int rank)
+{
+    int count = rank == PHOTON_ANY_SOURCE ? api.all_unreleased : api_unreleased(rank);
+    if (rank == PHOTON_ANY_SOURCE)
+        count += (int)(ph_queue_length(&local_events.arrivals) + local_events.set_aside);
+    return count > 0 ? count : 0; /* A transfer may end just before it is counted. */
+}
+
 static void discard(struct event *event)
 {
-    if (event->local)
+    if (event->silent)
         api_count_requests(event->rank, -1);
     event_free(event);
 }

@@ -81,10 +81,31 @@ extern class_handler *_Atomic class_handlers[PWC_CTYPE_MAX];
 /* Drops every event and handler. */
 void events_clear(void);
 
-static inline void events_add_local(const struct event *event)
+/* With the lock of the local events held. */
+static inline void events_count_unprobed(int rank, int change)
 {
-    ph_queue_push(event->silent ? &handler_events : &local_events.arrivals, event, sizeof *event);
+    int count = atomic_load_explicit(&api.unprobed[rank], memory_order_relaxed);
+    atomic_store_explicit(&api.unprobed[rank], count + change, memory_order_relaxed);
 }
+
+/* `counted` says that the event has been counting as a request while its transfer was under way. */
+static inline void events_add_local(const struct event *event, bool counted)
+{
+    if (ph_unlikely(event->silent)) {
+        api_count_requests(event->rank, !counted);
+        ph_queue_push(&handler_events, event, sizeof *event);
+        return;
+    }
+    ph_lock(&local_events.arrivals.lock);
+    ph_fifo_push(&local_events.arrivals.fifo, event, sizeof *event);
+    events_count_unprobed(event->rank, 1);
+    if (counted)
+        api_count_requests(event->rank, -1);
+    ph_unlock(&local_events.arrivals.lock);
+}
+
+/* Unreleased requests towards that rank, or all. */
+int events_remaining(int rank);
 
 /* With the lock held. */
 bool events_take_sorted(struct events *, int rank, struct event *);
@@ -100,6 +121,8 @@ static inline bool events_take(struct events *events, int rank, struct event *ev
         rank == PHOTON_ANY_SOURCE && !atomic_load_explicit(&events->set_aside, memory_order_relaxed)
             ? ph_fifo_pop(&events->arrivals.fifo, event, sizeof *event)
             : events_take_sorted(events, rank, event);
+    if (found && events == &local_events)
+        events_count_unprobed(event->rank, -1);
     ph_unlock(&events->arrivals.lock);
     return found;
 }

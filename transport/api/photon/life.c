@@ -62,8 +62,10 @@ int photon_init(photonConfig cfg)
     config_apply(cfg);
     api.epoch++;
     api.regions = ph_region_slots();
-    if (!api.unreleased)
+    if (!api.unreleased) {
         api.unreleased = ph_alloc_zeroed(ph_job.size, sizeof *api.unreleased);
+        api.unprobed = ph_alloc_zeroed(ph_job.size, sizeof *api.unprobed);
+    }
     device_open(config_interface(cfg));
     datagram_open(&group_prefix);
     communicators_open();

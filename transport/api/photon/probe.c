@@ -63,7 +63,7 @@ static void run_handlers(void)
     }
 }
 
-static inline bool take(int rank, int flags, struct event *event)
+__attribute__((always_inline)) static inline bool take(int rank, int flags, struct event *event)
 {
     if (ph_unlikely(ph_queue_length(&handler_events)))
         run_handlers();
@@ -71,7 +71,6 @@ static inline bool take(int rank, int flags, struct event *event)
         if (ph_unlikely(ph_queue_length(&finished_requests)) && requests_take_event(event))
             return true;
         if (events_take(&local_events, rank, event)) {
-            api_count_requests(event->rank, -1);
             run_handler(event);
             return true;
         }
@@ -88,13 +87,6 @@ static inline photon_cid deliver(struct event *event, void (*callback)(photon_ci
         return (photon_cid){.u64 = event->number};
     keep(event);
     return id_of(&kept);
-}
-
-/* A transfer may end just before it is counted. */
-static int unreleased(int rank)
-{
-    int count = rank == PHOTON_ANY_SOURCE ? api.all_unreleased : api.unreleased[rank];
-    return count > 0 ? count : 0;
 }
 
 int photon_probe_completion(int proc, int *flag, int *remaining, photon_cid *comp, int *src,
@@ -117,7 +109,7 @@ int photon_probe_completion(int proc, int *flag, int *remaining, photon_cid *com
     if (src)
         *src = found && !event.local ? event.rank : proc;
     if (remaining)
-        *remaining = running && !status ? unreleased(proc) : 0;
+        *remaining = running && !status ? events_remaining(proc) : 0;
     return status;
 }
 

@@ -15,7 +15,9 @@ extern struct photon_state {
     int request_limit;
     struct ph_context *context;
     const struct ph_region *regions;
-    atomic_int *unreleased; /* requests, by rank */
+    /* Unreleased requests, by rank. Those that are just a local event waiting for a probe are
+     * counted apart, under that queue's lock, which spares the common put any atomic arithmetic. */
+    atomic_int *unreleased, *unprobed;
     _Alignas(PH_LINE_PAIR) atomic_int all_unreleased;
 } api;
 
@@ -48,12 +50,18 @@ static inline int api_check_source(const char *call, int rank)
     return rank == PHOTON_ANY_SOURCE ? api_check(call) : api_check_rank(call, rank);
 }
 
+static inline int api_unreleased(int rank)
+{
+    /* Acquire: a request that has left the first count has entered the second. */
+    int count = atomic_load_explicit(&api.unreleased[rank], memory_order_acquire);
+    return count + atomic_load_explicit(&api.unprobed[rank], memory_order_relaxed);
+}
+
 /* For a call that starts a request towards that rank. */
 static inline int api_check_target(const char *call, int rank)
 {
     int status = api_check_rank(call, rank);
-    if (!status && ph_unlikely(atomic_load_explicit(&api.unreleased[rank], memory_order_relaxed) >=
-                               api.request_limit))
+    if (!status && ph_unlikely(api_unreleased(rank) >= api.request_limit))
         return api_refuse_more_requests(call, rank);
     return status;
 }
@@ -69,8 +77,8 @@ static inline int api_check_result(const char *call, const void *result)
 
 static inline void api_count_requests(int rank, int change)
 {
-    atomic_fetch_add_explicit(&api.unreleased[rank], change, memory_order_relaxed);
-    atomic_fetch_add_explicit(&api.all_unreleased, change, memory_order_relaxed);
+    atomic_fetch_add_explicit(&api.unreleased[rank], change, memory_order_release);
+    atomic_fetch_add_explicit(&api.all_unreleased, change, memory_order_release);
 }
 
 /* What a call that does not block does when it finds nothing. Returns whether anything moved. */
