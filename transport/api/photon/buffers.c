@@ -146,7 +146,8 @@ int buffers_locate_nearby(const char *call, uint64_t size, struct place *place)
         return refuse_key(call, "remote", at.key, size);
     if (at.rank == ph_job.rank) {
         place->mapped = own;
-    } else if (own) { /* Otherwise the owner decides, and reports. */
+    } else if (own && at.key == PH_WINDOW_HEAP) {
+        /* Heaps have one size. Globals need not, so their owner checks, as for any other range. */
         char *window = ph_window_mapping(at.key, ph_node_index(at.rank));
         place->mapped = window ? window + at.address : NULL;
     }
