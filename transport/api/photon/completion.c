@@ -33,10 +33,13 @@ static struct pending *spare;
 static void transferred(struct ph_completion *completion)
 {
     struct pending *pending = (struct pending *)completion;
-    if (pending->wanted)
-        events_add_local(&pending->event, true);
-    else
-        api_count_requests(pending->event.rank, -1);
+    const struct event *event = &pending->event;
+    if (pending->wanted) {
+        *events_begin_local(event->silent) = *event;
+        events_end_local(event->silent, event->rank, true);
+    } else {
+        api_count_requests(event->rank, -1);
+    }
     free(pending);
 }
 
@@ -78,32 +81,45 @@ FOLDED void send_id(const struct operation *op, bool with_payload)
         wire_send(op->rank, &header, sizeof header, id, header.id_bytes);
 }
 
-/* Returns whether anyone is to hear of the event. */
-FOLDED bool make_local_event(const struct operation *op, struct event *event)
+FOLDED bool wants_local_event(const struct operation *op)
+{
+    return !(op->flags & PHOTON_REQ_PWC_NO_LCE) ||
+           atomic_load_explicit(&class_handlers[op->class], memory_order_relaxed);
+}
+
+FOLDED void fill_local_event(const struct operation *op, struct event *event)
+{
+    event->rank = op->rank;
+    event->class = op->class;
+    event->command = op->command;
+    event->local = true;
+    event->silent = op->flags & PHOTON_REQ_PWC_NO_LCE;
+    event->payload_bytes = 0;
+    event_set_id(event, op->local);
+}
+
+FOLDED void add_local_event(const struct operation *op)
 {
     bool silent = op->flags & PHOTON_REQ_PWC_NO_LCE;
-    *event = (struct event){.rank = op->rank,
-                            .class = op->class,
-                            .command = op->command,
-                            .local = true,
-                            .silent = silent};
-    if (silent && !atomic_load_explicit(&class_handlers[op->class], memory_order_relaxed))
-        return false;
-    event_set_id(event, op->local);
-    return true;
+    fill_local_event(op, events_begin_local(silent));
+    events_end_local(silent, op->rank, false);
 }
 
 /* Returns whether the transfer is locally complete; if not, the event has gone with it. */
-FOLDED bool move(const struct operation *op, const struct place *place, const struct event *event,
-                 bool wanted)
+FOLDED bool move(const struct operation *op, const struct place *place, bool wanted)
 {
+    void *local = (void *)op->lbuf->addr;
     if (op->direction == PUT && op->size <= PH_MAX_HEADER) /* Every back end copies these. */
-        return transfer_start(PUT, (void *)op->lbuf->addr, place, op->size, NULL);
+        return transfer_start(PUT, local, place, op->size, NULL);
     if (ph_unlikely(!spare))
         spare = ph_alloc(sizeof *spare);
-    *spare = (struct pending){{transferred}, wanted, *event};
-    if (transfer_start(op->direction, (void *)op->lbuf->addr, place, op->size, &spare->completion))
+    *spare = (struct pending){{transferred}, wanted, .event.rank = op->rank};
+    if (wanted)
+        fill_local_event(op, &spare->event);
+    if (transfer_start(op->direction, local, place, op->size, &spare->completion)) {
+        event_free(&spare->event);
         return true;
+    }
     spare = NULL;
     api_count_requests(op->rank, 1);
     return false;
@@ -112,7 +128,7 @@ FOLDED bool move(const struct operation *op, const struct place *place, const st
 FOLDED int check(const struct operation *op, bool packed, bool lent, struct place *place)
 {
     int status = api_check_target(op->call, op->rank);
-    if (!status && !(op->flags & PHOTON_REQ_PWC_NO_LCE && !class_handlers[op->class]))
+    if (!status && wants_local_event(op))
         status = events_check_id(op->call, "local", op->local);
     if (!status && !(op->flags & PHOTON_REQ_PWC_NO_RCE))
         status = events_check_id(op->call, "remote", op->remote);
@@ -134,8 +150,7 @@ FOLDED int post(const struct operation *op)
         return status;
     notifies &= op->class != PWC_CTYPE_INTERNAL;
 
-    struct event event;
-    bool wanted = make_local_event(op, &event);
+    bool wanted = wants_local_event(op);
     bool complete = true;
     bool travels = op->size && !lent && !place.mapped;
     if (place.mapped)
@@ -143,7 +158,7 @@ FOLDED int post(const struct operation *op)
     if (travels || notifies) {
         ph_enter(api.context);
         if (travels)
-            complete = move(op, &place, &event, wanted);
+            complete = move(op, &place, wanted);
         if (notifies && (api.strict || !complete))
             ph_order(api.context, op->rank);
         if (notifies)
@@ -151,7 +166,7 @@ FOLDED int post(const struct operation *op)
         wire_leave(op->rank);
     }
     if (complete && wanted)
-        events_add_local(&event, false);
+        add_local_event(op);
     return PHOTON_OK;
 }
 
@@ -207,7 +222,6 @@ void completion_follow(int rank, uint64_t local, uint64_t remote, int flags)
     if (!(flags & PHOTON_REQ_PWC_NO_RCE))
         send_id(&op, false);
     wire_leave(rank);
-    struct event event;
-    if (make_local_event(&op, &event))
-        events_add_local(&event, false);
+    if (wants_local_event(&op))
+        add_local_event(&op);
 }

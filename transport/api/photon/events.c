@@ -28,19 +28,22 @@ int events_refuse_id(const char *call, const char *side, photon_cid id)
 void events_receive(int rank, const struct wire_header *header, size_t bytes)
 {
     size_t contents = bytes - sizeof *header;
-    struct event event = {.rank = rank,
-                          .class = header->class,
-                          .command = header->command,
-                          .id_bytes = header->id_bytes};
-    if (contents == sizeof event.number && event.id_bytes == contents) {
-        memcpy(&event.number, header + 1, sizeof event.number);
+    struct ph_queue *queue =
+        header->class == PWC_CTYPE_USER ? &remote_events.arrivals : &handler_events;
+    ph_lock(&queue->lock);
+    struct event *event = ph_fifo_append(&queue->fifo, sizeof *event);
+    *event = (struct event){.rank = rank,
+                            .class = header->class,
+                            .command = header->command,
+                            .id_bytes = header->id_bytes};
+    if (contents == sizeof event->number && header->id_bytes == contents) {
+        memcpy(&event->number, header + 1, sizeof event->number);
     } else {
-        if (contents > event.id_bytes)
-            event.payload_bytes = contents - ph_round_up(event.id_bytes, 8);
-        event_fill(&event, header + 1, contents);
+        if (contents > header->id_bytes)
+            event->payload_bytes = contents - ph_round_up(header->id_bytes, 8);
+        event_fill(event, header + 1, contents);
     }
-    ph_queue_push(event.class == PWC_CTYPE_USER ? &remote_events.arrivals : &handler_events, &event,
-                  sizeof event);
+    ph_unlock(&queue->lock);
 }
 
 static void count_set_aside(struct events *events, int change)

@@ -12,8 +12,8 @@ enum { EVENT_INLINE_BYTES = 16 };
 struct event {
     int rank; /* the peer */
     uint8_t class, command;
-    bool local : 1;
-    bool silent : 1;   /* only for the class's handler */
+    bool local;
+    bool silent;       /* only for the class's handler */
     uint32_t id_bytes; /* 0 for a local id that is a number */
     uint32_t payload_bytes;
     /* The id, then a payload at the next multiple of 8. */
@@ -88,20 +88,23 @@ static inline void events_count_unprobed(int rank, int change)
     atomic_store_explicit(&api.unprobed[rank], count + change, memory_order_relaxed);
 }
 
-/* `counted` says that the event has been counting as a request while its transfer was under way. */
-static inline void events_add_local(const struct event *event, bool counted)
+/* A local event is filled in where it will lie, between these two: copying one that has just been
+ * written costs more than the rest of a small put. `counted` says that it has been counting as a
+ * request while its transfer was under way. */
+static inline struct event *events_begin_local(bool silent)
 {
-    if (ph_unlikely(event->silent)) {
-        api_count_requests(event->rank, !counted);
-        ph_queue_push(&handler_events, event, sizeof *event);
-        return;
-    }
-    ph_lock(&local_events.arrivals.lock);
-    ph_fifo_push(&local_events.arrivals.fifo, event, sizeof *event);
-    events_count_unprobed(event->rank, 1);
-    if (counted)
-        api_count_requests(event->rank, -1);
-    ph_unlock(&local_events.arrivals.lock);
+    struct ph_queue *queue = silent ? &handler_events : &local_events.arrivals;
+    ph_lock(&queue->lock);
+    return ph_fifo_append(&queue->fifo, sizeof(struct event));
+}
+
+static inline void events_end_local(bool silent, int rank, bool counted)
+{
+    if (!silent)
+        events_count_unprobed(rank, 1);
+    if (silent != counted)
+        api_count_requests(rank, silent ? 1 : -1);
+    ph_unlock(silent ? &handler_events.lock : &local_events.arrivals.lock);
 }
 
 /* Unreleased requests towards that rank, or all. */
@@ -111,7 +114,8 @@ int events_remaining(int rank);
 bool events_take_sorted(struct events *, int rank, struct event *);
 
 /* The oldest event of that rank, or of any. */
-static inline bool events_take(struct events *events, int rank, struct event *event)
+__attribute__((always_inline)) static inline bool events_take(struct events *events, int rank,
+                                                              struct event *event)
 {
     if (!ph_queue_length(&events->arrivals) &&
         !atomic_load_explicit(&events->set_aside, memory_order_relaxed))
