@@ -1,6 +1,8 @@
 #include "transport/backend/shm/ring.h"
 
-enum { READER_SLEEPS = 1, FREE_STEP = PH_RING_BYTES / 16 };
+#include "transport/base/backoff.h"
+
+enum { READER_SLEEPS = 1, FREE_STEP = PH_RING_BYTES / 16, MAX_CLAIM = 16 * 1024 };
 
 /* The announcing word: the lap's stamp in the high half, then the writer and the size. */
 static _Atomic uint64_t *word_at(struct ph_ring *ring, uint64_t position)
@@ -17,6 +19,15 @@ static uint64_t stamp_of(uint64_t position)
 static size_t footprint(size_t bytes)
 {
     return ph_round_up(sizeof(uint64_t) + bytes, PH_CACHE_LINE);
+}
+
+/* The reader still caches these lines from the last lap. Taking them now, while a reply is awaited,
+ * spares the next message of this size the wait. The pair that the reader polls is left alone. */
+static void claim_lines_ahead(const struct ph_ring_writer *writer, uint64_t end, size_t bytes)
+{
+    uint64_t limit = ph_min(end + ph_min(bytes, MAX_CLAIM), writer->freed + PH_RING_BYTES);
+    for (uint64_t line = end + PH_LINE_PAIR; line < limit; line += PH_CACHE_LINE)
+        ph_prefetch_for_write(word_at(writer->ring, line));
 }
 
 enum ph_ring_result ph_ring_write(struct ph_ring_writer *writer, const struct iovec *parts,
@@ -43,6 +54,7 @@ enum ph_ring_result ph_ring_write(struct ph_ring_writer *writer, const struct io
     /* Release: the data is whole before the word says so. Pairs with ph_ring_peek. */
     atomic_store_explicit(word, stamp_of(start) << 32 | writer->id << 16 | bytes,
                           memory_order_release);
+    claim_lines_ahead(writer, end, end - start);
     return tail & READER_SLEEPS ? PH_RING_WRITTEN_WAKE_READER : PH_RING_WRITTEN;
 }
 
@@ -53,7 +65,10 @@ bool ph_ring_peek(struct ph_ring *ring, struct ph_ring_message *message)
     uint64_t value = atomic_load_explicit(word, memory_order_acquire);
     *message =
         (struct ph_ring_message){(void *)(word + 1), (uint16_t)value, (uint16_t)(value >> 16)};
-    return value >> 32 == stamp_of(head);
+    if (value >> 32 != stamp_of(head))
+        return false;
+    __builtin_prefetch(word_at(ring, head + footprint(message->bytes))); /* for the next look */
+    return true;
 }
 
 void ph_ring_pop(struct ph_ring *ring, const struct ph_ring_message *message)

@@ -17,7 +17,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { MESSAGES_PER_POLL = 64 };
+/* The second bound lets the program take what one poll has queued while that is in its cache. */
+enum { MESSAGES_PER_POLL = 64, BYTES_PER_POLL = 16 * 1024 };
 
 struct inbox {
     atomic_bool closed;
@@ -125,11 +126,14 @@ static bool shm_has_mail(struct ph_backend *self)
 static bool shm_poll(struct ph_backend *self)
 {
     int count = 0;
-    for (struct ph_ring_message message;
-         count < MESSAGES_PER_POLL && ph_ring_peek(&own_inbox->ring, &message); count++) {
+    size_t bytes = 0;
+    for (struct ph_ring_message message; count < MESSAGES_PER_POLL && bytes < BYTES_PER_POLL &&
+                                         ph_ring_peek(&own_inbox->ring, &message);
+         count++) {
         self->events->received(self->events, ph_job.node_ranks[message.writer], message.data,
                                message.bytes);
         ph_ring_pop(&own_inbox->ring, &message);
+        bytes += message.bytes;
     }
     /* Only with nothing else to do: what has just arrived may be what the program waits for. */
     if (!count && is_wanted())
