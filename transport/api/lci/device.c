@@ -11,7 +11,8 @@ static LCI_device_t make_device(int number)
     memset(device, 0, sizeof *device);
     device->number = number;
     STAILQ_INIT(&device->tasks);
-    return lci_devices[number] = device;
+    lci_devices[number] = device;
+    return device;
 }
 
 /* Every rank opens and closes devices in the same order, and so picks the same number. */

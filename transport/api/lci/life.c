@@ -94,8 +94,10 @@ static uint64_t drain(LCI_device_t device, bool with_handlers)
     }
     lci_advance(device, with_handlers);
     /* What is still to do counts as activity too. */
-    uint64_t posts = device->posts += device->pulls || device->has_tasks ||
-                                      (with_handlers && ph_queue_length(&device->handlers.calls));
+    if (device->pulls || device->has_tasks ||
+        (with_handlers && ph_queue_length(&device->handlers.calls)))
+        device->posts++;
+    uint64_t posts = device->posts;
     ph_quiet(device->context, PH_ALL_RANKS);
     return posts;
 }
