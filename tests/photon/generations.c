@@ -2,7 +2,6 @@
 #include <photon_pwc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <util.h>
 
 /* Photon's programs have variables of these names. */
 static int send = 1, recv;

@@ -161,11 +161,6 @@ struct request *request_find(photon_rid id)
     return entry ? ph_container_of(entry, struct request, entry) : NULL;
 }
 
-int request_refuse_unknown(const char *call, photon_rid id, const char *expected)
-{
-    return REFUSE(call, "request %" PRIu64 " is unknown or released; pass %s", id, expected);
-}
-
 void request_fill_status(photonStatus status, int rank, photon_rid id, int tag, uint64_t size)
 {
     if (status)

@@ -6,6 +6,8 @@
 #include "transport/api/photon/events.h"
 #include "transport/base/table.h"
 
+#include <inttypes.h>
+
 enum request_kind {
     REQUEST_LOCAL,      /* a direct transfer, or an announcement */
     REQUEST_ADVERT,     /* completed by the peer's FIN */
@@ -56,7 +58,11 @@ void request_release(struct request *);
 
 /* ---- Without. ---- */
 
-int request_refuse_unknown(const char *call, photon_rid, const char *expected);
+static inline int request_refuse_unknown(const char *call, photon_rid id, const char *expected)
+{
+    return REFUSE(call, "request %" PRIu64 " is unknown or released; pass %s", id, expected);
+}
+
 void request_fill_status(photonStatus, int rank, photon_rid, int tag, uint64_t size);
 
 /* Takes the oldest finished request, and releases it. */

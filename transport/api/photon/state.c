@@ -10,12 +10,6 @@ enum { IDLE_WHEN_SHARED = 128, IDLE_WHEN_ALONE = 4096, NETWORK_POLL_WEIGHT = 32 
 
 struct photon_state api;
 
-int api_refuse_early(const char *call)
-{
-    ph_warn(call, "Photon is not running; call photon_init first");
-    return PHOTON_ERROR_NOINIT;
-}
-
 int api_refuse_rank(const char *call, int rank)
 {
     if (!api_running())

@@ -29,7 +29,12 @@ static inline bool api_running(void)
     return atomic_load_explicit(&api.ranks, memory_order_acquire) != 0;
 }
 
-__attribute__((cold)) int api_refuse_early(const char *call);
+static inline int api_refuse_early(const char *call)
+{
+    ph_warn(call, "Photon is not running; call photon_init first");
+    return PHOTON_ERROR_NOINIT;
+}
+
 __attribute__((cold)) int api_refuse_rank(const char *call, int rank);
 __attribute__((cold)) int api_refuse_more_requests(const char *call, int rank);
 
