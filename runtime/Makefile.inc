@@ -11,6 +11,16 @@ libshmem_la_SOURCES = \
 	runtime/collective.h \
 	runtime/context.c \
 	runtime/context.h \
+	runtime/diagnose/agreement.c \
+	runtime/diagnose/agreement.h \
+	runtime/diagnose/bounds.c \
+	runtime/diagnose/bounds.h \
+	runtime/diagnose/detours.h \
+	runtime/diagnose/observed.h \
+	runtime/diagnose/one_sided.c \
+	runtime/diagnose/together.c \
+	runtime/diagnose/usage.c \
+	runtime/diagnose/usage.h \
 	runtime/exit.c \
 	runtime/exit.h \
 	runtime/globals.c \

@@ -2,6 +2,7 @@
 
 #include "runtime/collective.h"
 #include "runtime/context.h"
+#include "runtime/diagnose/observed.h"
 #include "runtime/globals.h"
 #include "runtime/heap.h"
 #include "runtime/profiling.h"
@@ -18,6 +19,8 @@ static const struct team *world(void)
 
 static void synchronize_for_the_last_time(const char *call)
 {
+    if (runtime.checking)
+        check_farewell(call);
     teams_quiet();
     ph_farewell(world()->group, call);
 }
@@ -35,9 +38,10 @@ static void at_exit(int status)
 static void compare_notes(const char *call)
 {
     uint64_t identity = globals_identity();
-    uint64_t notes[] = {identity, ~identity, runtime.thread_level};
+    uint64_t notes[] = {identity, ~identity, runtime.thread_level, runtime.checking};
     collective_maxima(call, notes, sizeof notes / sizeof *notes);
     runtime.any_pe_multithreaded = notes[2] == SHMEM_THREAD_MULTIPLE;
+    runtime.checking = notes[3];
     if (notes[0] != ~notes[1]) {
         runtime.programs = ph_alloc_zeroed(ph_job.size, sizeof *runtime.programs);
         ph_allgather(world()->group, call, runtime.programs, &identity, sizeof identity);
@@ -68,11 +72,13 @@ static bool start(const char *call, int thread_level, struct ph_error *error)
         return false;
     runtime.epoch++;
     runtime.thread_level = thread_level;
-    runtime.inlining = !profiling_tool_present();
+    runtime.checking = settings.check;
     runtime.mixed_paths = false;
     runtime.peers = ph_alloc_zeroed(ph_job.size, sizeof *runtime.peers);
     teams_open();
     compare_notes(call);
+    runtime.observed = runtime.checking;
+    runtime.inlining = !runtime.observed && !profiling_tool_present();
     heap_open(call, settings.heap_floor);
     globals_open(call);
     runtime.all_mapped = ph_job.node_size == ph_job.size && !runtime.mixed_paths;

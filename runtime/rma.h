@@ -33,6 +33,18 @@ typedef void rma_strided_function(const char *call, shmem_ctx_t, void *dest, con
                                   const struct strides *, int pe);
 rma_strided_function rma_put_strided, rma_get_strided;
 
+/* The bytes that one or more blocks at that stride span, and how many of them precede the first. */
+static inline size_t rma_span(const struct strides *strides, ptrdiff_t stride, size_t *before)
+{
+    size_t step = rma_bytes(stride < 0 ? -(size_t)stride : (size_t)stride, strides->width);
+    size_t reach = rma_bytes(strides->count - 1, step);
+    size_t span;
+    if (__builtin_add_overflow(reach, rma_bytes(strides->block, strides->width), &span))
+        span = SIZE_MAX;
+    *before = stride < 0 ? reach : 0;
+    return span;
+}
+
 /* Within this process. */
 void rma_copy_strided(void *dest, const void *source, const struct strides *);
 

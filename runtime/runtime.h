@@ -14,6 +14,8 @@ extern __attribute__((visibility("hidden"))) struct runtime {
     atomic_bool exiting; /* a thread of this PE has called shmem_global_exit */
     int thread_level;
     bool any_pe_multithreaded;
+    bool checking;    /* for --check */
+    bool observed;    /* the routines take the detours in diagnose/ */
     bool inlining;    /* no tool needs to see the calls */
     bool all_mapped;  /* every PE's symmetric memory, so the engine carries nothing */
     bool mixed_paths; /* some PE is reached both by stores and through the engine */

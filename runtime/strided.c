@@ -37,13 +37,8 @@ static void resolve_span(const char *call, struct target *target, shmem_ctx_t ha
                          const char *first, const struct strides *strides, int pe,
                          enum access access)
 {
-    ptrdiff_t stride = access == WRITES ? strides->dest : strides->source;
-    size_t step = rma_bytes(stride < 0 ? -(size_t)stride : (size_t)stride, strides->width);
-    size_t reach = rma_bytes(strides->count - 1, step);
-    size_t span;
-    if (__builtin_add_overflow(reach, rma_bytes(strides->block, strides->width), &span))
-        span = SIZE_MAX;
-    size_t before = stride < 0 ? reach : 0;
+    size_t before;
+    size_t span = rma_span(strides, access == WRITES ? strides->dest : strides->source, &before);
     symmetric_resolve(call, target, handle, (void *)((uintptr_t)first - before), span, pe, access);
     target->remote.address += before;
     if (target->mapped)

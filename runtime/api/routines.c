@@ -13,12 +13,21 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter" /* hints, pSync and pWrk */
 
+/* The body is there twice, so that the usual one pays for nothing but the test. */
 #define ROUTINE(RESULT, NAME, PARAMETERS, ...)            \
     RESULT p##NAME PARAMETERS                             \
     {                                                     \
         __attribute__((unused)) const char *call = #NAME; \
-        __VA_ARGS__;                                      \
+        if (ph_unlikely(runtime.observed)) {              \
+            enum { observed = true };                     \
+            __VA_ARGS__;                                  \
+        } else {                                          \
+            enum { observed = false };                    \
+            __VA_ARGS__;                                  \
+        }                                                 \
     }                                                     \
     extern __typeof__(p##NAME) NAME __attribute__((weak, alias("p" #NAME)));
+
+#include "runtime/diagnose/detours.h"
 
 #include "runtime/api/routines.def"

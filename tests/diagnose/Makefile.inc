@@ -1,3 +1,3 @@
-DIAGNOSE_TESTS = tests/diagnose/hangs.test
+DIAGNOSE_TESTS = tests/diagnose/hangs.test tests/diagnose/check.test
 TESTS += $(DIAGNOSE_TESTS)
-EXTRA_DIST += $(DIAGNOSE_TESTS) $(addprefix tests/diagnose/,common.sh scenario.h hangs.c)
+EXTRA_DIST += $(DIAGNOSE_TESTS) $(addprefix tests/diagnose/,common.sh scenario.h hangs.c mistakes.c)

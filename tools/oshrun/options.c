@@ -19,6 +19,7 @@ static const char help[] =
     "  --wdir DIRECTORY        start the PEs there\n"
     "  --timeout SECONDS       after that long, print what each PE is doing and end the\n"
     "                          job with status 124; SIGQUIT prints it at any time\n"
+    "  --check                 stop at the first misuse of OpenSHMEM, and name it\n"
     "  --bind-to UNIT          none, hwthread, core, l1cache, l2cache, l3cache, numa or\n"
     "                          package (default: each PE gets a share of the cores)\n"
     "  --map-by UNIT[:PE=N]    deal PEs out to these units, with N cores each; also\n"
@@ -37,6 +38,7 @@ enum {
     HOSTFILE = 256,
     DIRECTORY,
     TIMEOUT,
+    CHECK,
     BIND_TO,
     MAP_BY,
     USE_HWTHREADS,
@@ -60,6 +62,7 @@ static const struct option long_options[] = {
     {"wd", required_argument, NULL, DIRECTORY},
     {"wdir", required_argument, NULL, DIRECTORY},
     {"timeout", required_argument, NULL, TIMEOUT},
+    {"check", no_argument, NULL, CHECK},
     {"bind-to", required_argument, NULL, BIND_TO},
     {"map-by", required_argument, NULL, MAP_BY},
     {"use-hwthread-cpus", no_argument, NULL, USE_HWTHREADS},
@@ -130,6 +133,9 @@ static void apply_option(struct options *options, struct program *program, int o
         break;
     case TIMEOUT:
         options->timeout = parse_seconds(optarg);
+        break;
+    case CHECK:
+        setenv("PHOTON_CHECK", "on", 1);
         break;
     case BIND_TO:
         placement_parse_bind_to(&options->placement, optarg);

@@ -51,6 +51,7 @@ enum ph_service {
     PH_SERVICE_LCI,
     PH_SERVICE_CHARM,
     PH_SERVICE_INQUIRY,
+    PH_SERVICE_CHECK,
     PH_SERVICES
 };
 
