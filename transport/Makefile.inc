@@ -17,6 +17,7 @@ libphoton_la_SOURCES = \
 	transport/base/error.h \
 	transport/base/lock.c \
 	transport/base/lock.h \
+	transport/base/sanitizer.h \
 	transport/base/settings.c \
 	transport/base/settings.def \
 	transport/base/settings.h \

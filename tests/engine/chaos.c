@@ -198,12 +198,12 @@ static void receive(struct header header, const char *data, size_t bytes)
     } else if (header.kind == MESSAGE) {
         backend.events->received(backend.events, -1, data, bytes);
     } else if (header.kind == WRITE) {
-        ph_copy(exposed(&header), data, bytes);
+        ph_copy_for_peer(exposed(&header), data, bytes);
         header.kind = WRITTEN;
         hold(from, header, 0);
     } else if (header.kind == READ) {
         header.kind = READ_DATA;
-        ph_copy(hold(from, header, header.bytes), exposed(&header), header.bytes);
+        ph_copy_for_peer(hold(from, header, header.bytes), exposed(&header), header.bytes);
     } else {
         memcpy((char *)header.transfer->local + header.offset, data, bytes);
         check_local_exposure(header.transfer);

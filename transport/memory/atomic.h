@@ -3,6 +3,8 @@
 #ifndef PH_MEMORY_ATOMIC_H
 #define PH_MEMORY_ATOMIC_H
 
+#include "transport/base/sanitizer.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -78,7 +80,8 @@ static inline void ph_word_store(void *value, unsigned width, uint64_t word)
         memcpy(value, &word, 8);
 }
 
-/* Copies so that an aligned scalar is one load and one store: programs wait on such flags. */
+/* Copies so that an aligned scalar is one load and one store: programs wait on such flags.
+ * With no bytes the pointers may be NULL. */
 static inline void ph_copy(void *to, const void *from, size_t bytes)
 {
     if (bytes > 8 || (bytes && ((uintptr_t)to | (uintptr_t)from | bytes) & (bytes - 1)))
@@ -95,6 +98,13 @@ static inline void ph_copy(void *to, const void *from, size_t bytes)
     else if (bytes == 1)
         __atomic_store_n((uint8_t *)to, __atomic_load_n((const uint8_t *)from, __ATOMIC_ACQUIRE),
                          __ATOMIC_RELEASE);
+}
+
+static inline void ph_copy_for_peer(void *to, const void *from, size_t bytes)
+{
+    ph_peer_access_begin();
+    ph_copy(to, from, bytes);
+    ph_peer_access_end();
 }
 
 #endif

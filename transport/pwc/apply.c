@@ -80,7 +80,7 @@ static bool apply_put(struct pass *pass, const struct ph_record *record)
 {
     char *memory = resolve(pass, record);
     if (memory)
-        ph_copy(memory, (const struct ph_access_record *)record + 1, record->size);
+        ph_copy_for_peer(memory, (const struct ph_access_record *)record + 1, record->size);
     return memory || is_abandoned(record);
 }
 
@@ -90,7 +90,7 @@ static bool apply_get(struct pass *pass, const struct ph_record *record)
         return malformed(pass, record);
     const char *memory = resolve(pass, record);
     if (memory)
-        ph_copy(answer(pass, record, record->size), memory, record->size);
+        ph_copy_for_peer(answer(pass, record, record->size), memory, record->size);
     return memory;
 }
 
@@ -104,9 +104,11 @@ static bool apply_atomic(struct pass *pass, const struct ph_record *record)
         (uintptr_t)memory & (record->size - 1))
         return malformed(pass, record);
     bool fetches = record->kind == PH_RECORD_FETCH_ATOMIC;
+    ph_peer_access_begin();
     uint64_t old =
         ph_atomic_apply(memory, &(struct ph_atomic){record->detail, record->size, request->operand,
                                                     fetches ? request->compare : 0});
+    ph_peer_access_end();
     if (fetches)
         ph_word_store(answer(pass, record, record->size), record->size, old);
     return true;
