@@ -1,6 +1,7 @@
 #include "transport/backend/shm/share.h"
 
 #include "transport/base/backoff.h"
+#include "transport/base/sanitizer.h"
 
 #include <sys/uio.h>
 
@@ -78,5 +79,8 @@ bool ph_share_finish(struct ph_share *share, int peer_index, pid_t peer)
 
 bool ph_share_help(struct ph_share *share, int own_index, pid_t origin)
 {
-    return work(share, own_index, origin, false);
+    ph_peer_access_begin();
+    bool copied = work(share, own_index, origin, false);
+    ph_peer_access_end();
+    return copied;
 }
