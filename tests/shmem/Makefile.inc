@@ -4,13 +4,14 @@ SHMEM_OBJ = tests/shmem/obj
 SHMEM_BIN = tests/shmem/bin
 SHMEM_SUITE = common/check $(addprefix suite/,collectives contention heap helpers main names_rma \
 	names_wait ordering progress queries reference routines teams threads types writers)
-SHMEM_SCENARIOS = common/check $(addprefix scenarios/,life main memory misuse)
+SHMEM_SCENARIOS = common/check $(addprefix scenarios/,hangs life main memory misuse)
 SHMEM_SPELLINGS = $(SHMEM_OBJ)/generics.o $(SHMEM_OBJ)/overloads.o
 SHMEM_INPUTS = stage.stamp $(wildcard $(top_srcdir)/tests/shmem/*/*.h $(top_srcdir)/tests/shmem/*/*.def)
+SHMEM_USUAL = -O1
 SHMEM_PLAIN = -O0 -DPHOTON_SHMEM_NO_INLINE
 
 $(SHMEM_OBJ)/usual/%.o: tests/shmem/%.c $(SHMEM_INPUTS)
-	$(STAGED_OSHCC) -O1 -c $< -o $@
+	$(STAGED_OSHCC) $(SHMEM_USUAL) -c $< -o $@
 $(SHMEM_OBJ)/plain/%.o: tests/shmem/%.c $(SHMEM_INPUTS)
 	$(STAGED_OSHCC) $(SHMEM_PLAIN) -fno-pie -c $< -o $@
 $(SHMEM_OBJ)/generics.o: tests/shmem/suite/routines.c $(SHMEM_INPUTS)

@@ -46,11 +46,29 @@ static void report_failure(void)
         ph_boot_abort(exit_status, message);
 }
 
+/* A signal handler that calls exit may have interrupted this very thread inside the engine. A lock
+ * does not record its holder, but no other thread keeps one for long. */
+static bool interrupted_in_engine(void)
+{
+    uint64_t deadline = ph_now() + (exit_status ? 2 : 20) * PH_SECOND;
+    for (const struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
+        for (struct ph_backoff backoff = {0}; port->lock.held; ph_backoff(&backoff)) {
+            if (ph_now() > deadline)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A destructor, so that the program's own exit handlers and static objects can still call us. */
 __attribute__((destructor)) static void stop(void)
 {
     if (started_in != getpid() || atomic_exchange(&stopped, true))
         return;
+    if (interrupted_in_engine()) {
+        report_failure();
+        _exit(exit_status);
+    }
     if (exit_hook)
         exit_hook(exit_status);
     bool orderly = exit_status == 0 || users == 0;

@@ -1,6 +1,8 @@
 /* scenarios CASE [ARGUMENT...] */
 #include "tests/shmem/scenarios/scenarios.h"
 
+#include <signal.h>
+
 static char **arguments;
 static int argument_count;
 
@@ -26,6 +28,23 @@ void check_communication(void)
     CHECK_EQ(global, round + left);
     CHECK_EQ(*on_heap, round + left);
     shmem_free(on_heap);
+}
+
+static char process_state(pid_t pid)
+{
+    char path[40], state = '?';
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "r");
+    REQUIRE(file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1);
+    fclose(file);
+    return state;
+}
+
+void stop_process(pid_t pid)
+{
+    REQUIRE(kill(pid, SIGSTOP) == 0);
+    while (process_state(pid) != 'T')
+        usleep(1000);
 }
 
 int main(int argc, char **argv)

@@ -167,16 +167,6 @@ CASE(beyond_32_bits)
     shmem_finalize();
 }
 
-static char process_state(pid_t pid)
-{
-    char path[40], state = '?';
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "r");
-    REQUIRE(file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1);
-    fclose(file);
-    return state;
-}
-
 static void *continue_later(void *pid)
 {
     usleep(700000);
@@ -200,9 +190,7 @@ CASE(stopped_receiver)
         char *source = private_memory(sizeof window);
         int64_t before = memory_figure("VmRSS");
         pthread_t waker;
-        REQUIRE(kill(receiver, SIGSTOP) == 0);
-        while (process_state(receiver) != 'T')
-            usleep(1000);
+        stop_process(receiver);
         REQUIRE(pthread_create(&waker, NULL, continue_later, &receiver) == 0);
         for (int lap = 1; lap <= LAPS; lap++) {
             fill_pattern(source, sizeof window, lap);

@@ -9,5 +9,7 @@ const char *argument(int index);
 long long number_argument(int index);
 /* Collective: checks that puts to the heap and to globals reach the neighbour. */
 void check_communication(void);
+/* Returns once SIGSTOP has taken effect. */
+void stop_process(pid_t pid);
 
 #endif

@@ -54,14 +54,38 @@ static uint64_t shm_connect(struct ph_backend *self, int rank,
     return index;
 }
 
+static int open_socket(void)
+{
+    int descriptor = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (descriptor < 0)
+        ph_fatal(PH_ENGINE, "cannot open a local socket: %s; check ulimit -n", strerror(errno));
+    return descriptor;
+}
+
+static bool ring_doorbell(int socket, const struct inbox *inbox)
+{
+    return sendto(socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, (struct sockaddr *)&inbox->doorbell,
+                  inbox->doorbell_length) == 1;
+}
+
+/* Unread wake-ups count against the socket that sent them, which is full after a few hundred. No
+ * other writer will ring for this sleep, so a new socket does it. */
+static void wake(const struct inbox *inbox)
+{
+    if (ring_doorbell(doorbell, inbox) || errno != EAGAIN)
+        return;
+    int spare = open_socket();
+    ring_doorbell(spare, inbox);
+    close(spare);
+}
+
 static enum ph_post shm_send(struct ph_backend *self, uint64_t peer, const struct iovec *parts,
                              int count, size_t bytes)
 {
     (void)self;
     enum ph_ring_result result = ph_ring_write(&neighbours[peer].writer, parts, count, bytes);
     if (result == PH_RING_WRITTEN_WAKE_READER)
-        sendto(doorbell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL,
-               (struct sockaddr *)&inboxes[peer].doorbell, inboxes[peer].doorbell_length);
+        wake(&inboxes[peer]);
     return result == PH_RING_FULL ? PH_RETRY : PH_DONE;
 }
 
@@ -178,10 +202,10 @@ static void open_inbox(struct inbox *inbox)
     inbox->doorbell.sun_family = AF_UNIX;
     inbox->doorbell_length = sizeof inbox->doorbell;
     /* Binding to no name makes the kernel choose an abstract one. */
-    doorbell = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (doorbell < 0 || bind(doorbell, (struct sockaddr *)&inbox->doorbell, sizeof(sa_family_t)) ||
+    doorbell = open_socket();
+    if (bind(doorbell, (struct sockaddr *)&inbox->doorbell, sizeof(sa_family_t)) ||
         getsockname(doorbell, (struct sockaddr *)&inbox->doorbell, &inbox->doorbell_length))
-        ph_fatal(PH_ENGINE, "cannot open a local socket: %s; check ulimit -n", strerror(errno));
+        ph_fatal(PH_ENGINE, "cannot bind a local socket: %s", strerror(errno));
     own_inbox = inbox;
 }
 
