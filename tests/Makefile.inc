@@ -25,3 +25,4 @@ include tests/diagnose/Makefile.inc
 include tests/photon/Makefile.inc
 include tests/verbs/Makefile.inc
 include tests/lci/Makefile.inc
+include tests/stress/Makefile.inc

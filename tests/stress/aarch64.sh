@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Cross-builds everything for aarch64, and runs the unit tests and a job's one PE under qemu-user.
+# The arm64 libraries are unpacked into a folder of their own; the machine's packages do not change.
+# shellcheck source=tests/stress/common.sh
+. "$SOURCE/tests/stress/common.sh"
+root=$STRESS_DIR/arm64-root
+
+unpack_libraries() {
+    local apt=$STRESS_DIR/arm64-apt package
+    mkdir -p "$apt"/{lists,archives}/partial "$root.part"
+    : >"$apt/status"
+    local options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::Cache="$apt"
+        -o Dir::State="$apt" -o Dir::State::status="$apt/status" -o Debug::NoLocking=1)
+    apt-get "${options[@]}" update &&
+        apt-get "${options[@]}" install -y --download-only --no-install-recommends libc6-dev \
+            libpmix-dev libhwloc-dev libfabric-dev libibverbs-dev librdmacm-dev libcriterion-dev || return
+    for package in "$apt"/archives/*.deb; do dpkg-deb -x "$package" "$root.part" || return; done
+    find "$root.part" -type l -lname '/*' -printf '%l\0%p\0' |
+        while read -r -d '' target && read -r -d '' link; do ln -sfn "$root$target" "$link"; done
+    find "$root.part" -name '*.la' -delete
+    mv "$root.part" "$root"
+}
+[[ -d $root ]] || unpack_libraries || exit
+
+libraries=$root/usr/lib/aarch64-linux-gnu:$root/lib/aarch64-linux-gnu
+export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig
+TARGETS=tests/unit/unit build aarch64 --host=aarch64-linux-gnu --enable-werror CFLAGS=-O2 \
+    CC="aarch64-linux-gnu-gcc --sysroot=$root" LDFLAGS="-Wl,-rpath-link,$libraries"
+
+emulated() { bounded qemu-aarch64 -L "$root" -E LD_LIBRARY_PATH="$BUILD/.libs:$libraries" "$@"; }
+check "the unit tests pass on aarch64" expect 0 'Failing: 0 ' emulated "$BUILD/tests/unit/.libs/unit"
+finish

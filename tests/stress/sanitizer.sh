@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Sourced by the parts that run the suites with both library and tests instrumented.
+# shellcheck source=tests/stress/common.sh
+. "$SOURCE/tests/stress/common.sh"
+
+# Reports go to files, so that one from a job that is meant to fail is noticed too.
+REPORTS=$STRESS_DIR/reports-$(basename "$0" .sh)
+rm -rf "$REPORTS"
+mkdir -p "$REPORTS"
+
+passes() {
+    make -C "$BUILD" check TESTS="$1" >make.log 2>&1 && return
+    grep -A 12 '^not ok' "$BUILD/${1%.test}.log" || tail make.log
+    return 1
+}
+
+no_reports() { ! grep -rhE 'SUMMARY|runtime error' "$REPORTS" | sort | uniq -c | grep .; }
+
+# run_suites SANITIZERS
+run_suites() {
+    # Optimizing instrumented tests takes minutes.
+    TARGETS="check TESTS= SHMEM_USUAL=-O0" build "${1%,*}" CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$1" \
+        LDFLAGS="-fsanitize=$1"
+    export TEST_TIME_LIMIT=600
+    local suite
+    local suites=(tests/unit/unit.test tests/shmem/{suite,properties,life,misuse}.test
+        tests/photon/api.test tests/lci/lci.test tests/charm/charm.test tests/stress/quick.test)
+    for suite in ${STRESS_SUITES:-${suites[*]}}; do
+        check "$suite under $1" passes "$suite"
+    done
+    check "no report in $REPORTS" no_reports
+    finish
+}
