@@ -14,6 +14,7 @@
 enum {
     /* Freed memory up to this much is kept, so that allocating in a loop does not fault. */
     KEPT_WHEN_FREED = 16 * 1024 * 1024,
+    KEPT_FOR_THE_PROCESS = 48 * 1024 * 1024,
     ZERO_BY_DISCARDING = 256 * 1024,
     STEP = 2 * 1024 * 1024,
 };
@@ -39,6 +40,13 @@ static size_t available_address_space(size_t wanted)
     return wanted;
 }
 
+/* This PE's share, less room for its code, buffers and page tables: a full heap must be usable. */
+static size_t memory_for_heap(void)
+{
+    size_t share = ph_memory_limit() / ph_job.host_size;
+    return share - ph_min(share / 4 * 3, KEPT_FOR_THE_PROCESS + share / 64);
+}
+
 /* A memfd of any size maps without complaint, so the limit has to be ours. Every allocation is
  * made on all PEs, and each maps its neighbours' heaps, so the tightest PE sets it for all. */
 static void choose_size(const char *call, size_t floor)
@@ -47,7 +55,7 @@ static void choose_size(const char *call, size_t floor)
     if (floor > ALLOCATOR_MAX_REQUEST / pes)
         ph_fatal(call, "SHMEM_SYMMETRIC_SIZE is more than any address space holds; lower it");
     floor = ph_round_up(ph_max(floor, 1), ph_page_size());
-    size_t memory = ph_memory_limit() / ph_job.host_size;
+    size_t memory = memory_for_heap();
     size_t wanted = ph_max(memory, floor) / 4 * 5;
     size_t space = ph_min(available_address_space(wanted * pes) / pes, ph_segment_size_limit());
     uint64_t bounds[] = {~memory, ~space, floor};
