@@ -168,7 +168,9 @@ static void judge_exit(int pe, int wait_status)
         end_job(FAILED, status, 0,
                 format("PE %d was killed by signal %d (SIG%s: %s)%s", pe, signal,
                        sigabbrev_np(signal) ? sigabbrev_np(signal) : "RT", strsignal(signal),
-                       WCOREDUMP(wait_status) ? " and dumped core" : ""));
+                       WCOREDUMP(wait_status) ? " and dumped core"
+                       : signal == SIGKILL    ? ", perhaps for lack of memory"
+                                              : ""));
     } else if (status != 0) {
         end_job(FAILED, status, EXIT_GRACE, format("PE %d exited with status %d", pe, status));
     }

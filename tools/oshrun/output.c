@@ -268,7 +268,7 @@ void output_start(int pes, bool tag_lines)
     output.log_input = open_source(&output.log);
     errno = pthread_create(&output.thread, NULL, forward_output, NULL);
     if (errno != 0)
-        err(EXIT_FAILURE, "cannot start a thread");
+        err(EXIT_FAILURE, "cannot start a thread (check ulimit -u and ulimit -v)");
 }
 
 void output_connect(int pe, int *standard_output, int *standard_error)

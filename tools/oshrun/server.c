@@ -114,7 +114,7 @@ static void on_log(const pmix_proc_t *client, const pmix_info_t entries[], size_
     pthread_t thread;
     errno = pthread_create(&thread, NULL, write_log, request);
     if (errno != 0)
-        err(EXIT_FAILURE, "cannot start a thread");
+        err(EXIT_FAILURE, "cannot start a thread (check ulimit -u and ulimit -v)");
     pthread_detach(thread);
 }
 
@@ -175,8 +175,9 @@ static void initialize(hwloc_topology_t topology, const char *scratch)
         {.key = PMIX_TOPOLOGY2, .value = {.type = PMIX_TOPO, .data.topo = &known}}};
     PMIx_Info_load(&settings[1], PMIX_SERVER_SHARE_TOPOLOGY, &share, PMIX_BOOL);
     PMIx_Info_load(&settings[2], PMIX_SERVER_TMPDIR, scratch, PMIX_STRING);
-    require(PMIx_server_init(&upcalls, settings, 3),
-            "start its server, which needs the loopback interface to be up");
+    require(
+        PMIx_server_init(&upcalls, settings, 3),
+        "start its server, which needs the loopback interface to be up and room under ulimit -v");
 }
 
 static void describe_layout(void *job, const char *host)

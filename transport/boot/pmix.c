@@ -126,7 +126,7 @@ const struct ph_boot_source *ph_pmix_start(struct ph_layout *layout, struct ph_e
     if (status != PMIX_SUCCESS) {
         ph_fail(error,
                 "cannot reach the launcher's PMIx server: %s; start the program with oshrun,"
-                " or unset the PMIX_ variables to run it alone",
+                " unset the PMIX_ variables to run it alone, or raise ulimit -v and ulimit -n",
                 PMIx_Error_string(status));
         return NULL;
     }
