@@ -18,10 +18,10 @@ find_family() {
 # kill_one SHM: the delays are spread over magnitudes, so that many fall in the start-up.
 kill_one() {
     local delay=$((RANDOM * 8 >> RANDOM % 7)) signals=(KILL KILL KILL TERM) family=() status=0
-    PHOTON_SHM=$1 marked kills exec timeout -s KILL 20 oshrun -n $((2 + RANDOM % 3)) \
-        "$BUILD/tests/stress/bin/generator" $RANDOM 600 1 >output 2>&1 &
+    PHOTON_SHM="$1" marked kills exec timeout -s KILL 20 oshrun -n $((2 + RANDOM % 3)) \
+        "$BUILD/tests/stress/bin/generator" "$RANDOM" 600 1 >output 2>&1 &
     local watchdog=$! began=$SECONDS pause
-    printf -v pause '0.%06d' $delay
+    printf -v pause '0.%06d' "$delay"
     sleep "$pause"
     while ((${#family[@]} < 2)) && kill -0 $watchdog; do
         family=()

@@ -15,7 +15,8 @@ verify() {
 for model in "$SOURCE"/tests/stress/models/*.pml; do
     check "${model##*/} holds" verify 0 "$model"
     awk '/states, stored/ { print "# " $1 " states" }' output
-    for variant in $(grep -o 'BREAK_[A-Z_]*' "$model" | sort -u); do
+    mapfile -t variants < <(grep -o 'BREAK_[A-Z_]*' "$model" | sort -u)
+    for variant in "${variants[@]}"; do
         check "${model##*/} fails with $variant" verify 1 "$model" "$variant"
     done
 done

@@ -3,6 +3,7 @@
 # shellcheck source=tests/stress/common.sh
 . "$SOURCE/tests/stress/common.sh"
 TARGETS="tests/stress/bin/generator tests/chaos.la" build plain
+export LSAN_OPTIONS=suppressions=$SOURCE/tests/stress/leaks.supp:print_suppressions=0
 generator=("$SOURCE"/tests/stress/generator/*.c "$SOURCE/tests/shmem/common/check.c" -llci)
 
 # quietly COMMAND...: succeeds, and prints nothing but the generator's last line. AddressSanitizer
