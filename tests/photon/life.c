@@ -96,7 +96,8 @@ CASE(config_hints)
     config.meta_exch = PHOTON_EXCH_MPI;
     config.backend = PHOTON_BACKEND_DEFAULT;
     config.ibv.ib_dev = "absent0+absent1:2";
-    config.ibv.eth_dev = config.fi.eth_dev = "absent0";
+    config.ibv.eth_dev = "absent0";
+    config.fi.eth_dev = "lo:unused"; /* The kernel knows it, but it has no address. */
     config.fi.domain = config.fi.node = config.fi.service = NULL;
     config.fi.provider = "absent";
     begin_with(config);

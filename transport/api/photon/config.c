@@ -136,10 +136,16 @@ static void choose_any(const struct photon_config_t *config, struct ph_settings 
     struct ph_settings tried = *wish;
     bool particular = names_provider(config) || is_given(config->fi.domain) ||
                       is_given(config->fi.node) || is_given(config->fi.service);
-    if (particular && choose_fabric(config, &tried, &passed_over))
+    if (particular && choose_fabric(config, &tried, &passed_over)) {
         *wish = tried;
-    else
-        set(wish->interface, config_interface(config));
+    } else if (config_interface(config)) {
+        /* An interface can exist and be of no use: down, or only an alias. */
+        tried = *wish;
+        set(tried.backend, "fi");
+        set(tried.interface, config_interface(config));
+        if (ph_backend_check(&tried, &passed_over))
+            set(wish->interface, tried.interface);
+    }
 }
 
 static bool choose(const struct photon_config_t *config, struct ph_settings *wish,
