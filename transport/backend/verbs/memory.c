@@ -1,6 +1,8 @@
 /* Registered memory: the back end's own buffers, and the ranges that the engine exposes. */
 #include "transport/backend/verbs/verbs.h"
 #include "transport/base/arithmetic.h"
+#include "transport/base/system.h"
+#include "transport/boot/boot.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,6 +13,11 @@ enum { SMALL_BUFFERS = 64, LARGE_BUFFERS = 4 };
 /* Room for our buffers and for one chunk each of the heap and the globals. */
 static const size_t ample_pinning = 64 * PH_MIB;
 
+/* Queues count against the limit too, and a job cannot do without them. */
+static const size_t pinned_by_queues = 3 * PH_MIB / 2;
+static const size_t pinned_by_connection = 32 * PH_KIB;
+
+static size_t pinning_left; /* for the program's memory */
 static struct ibv_mr *buffer_pages;
 static struct verbs_buffer buffers[SMALL_BUFFERS + LARGE_BUFFERS];
 static struct verbs_buffer *free_buffers[2]; /* by `large` */
@@ -90,12 +97,33 @@ void verbs_buffer_give(struct verbs_buffer *buffer)
     free_buffers[buffer->large] = buffer;
 }
 
+static size_t pinned_size(size_t bytes)
+{
+    return bytes + 2 * ph_page_size(); /* Each end may take a page. */
+}
+
+struct ibv_mr *verbs_pin(void *base, size_t bytes, unsigned access)
+{
+    struct ibv_mr *registration =
+        pinned_size(bytes) <= pinning_left ? ibv_reg_mr(verbs.domain, base, bytes, access) : NULL;
+    if (registration)
+        pinning_left -= pinned_size(bytes);
+    return registration;
+}
+
+void verbs_unpin(struct ibv_mr *registration)
+{
+    pinning_left += pinned_size(registration->length);
+    ibv_dereg_mr(registration);
+}
+
 void *verbs_expose(struct ph_backend *self, void *base, size_t bytes, struct ph_remote_key *remote)
 {
     /* Not IBV_ACCESS_RELAXED_ORDERING: a flag must not be written before its data. */
-    unsigned access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE |
-                      (self->pins ? 0 : IBV_ACCESS_ON_DEMAND);
-    struct ibv_mr *registration = ibv_reg_mr(verbs.domain, base, bytes, access);
+    unsigned access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+    struct ibv_mr *registration =
+        self->pins ? verbs_pin(base, bytes, access)
+                   : ibv_reg_mr(verbs.domain, base, bytes, access | IBV_ACCESS_ON_DEMAND);
     if (registration)
         *remote = (struct ph_remote_key){registration->rkey, (uintptr_t)base};
     return registration;
@@ -103,8 +131,10 @@ void *verbs_expose(struct ph_backend *self, void *base, size_t bytes, struct ph_
 
 void verbs_conceal(struct ph_backend *self, void *exposure)
 {
-    (void)self;
-    ibv_dereg_mr(exposure);
+    if (self->pins)
+        verbs_unpin(exposure);
+    else
+        ibv_dereg_mr(exposure);
 }
 
 /* Some devices claim it for hosts that cannot provide it, so it is tried as well. */
@@ -134,7 +164,11 @@ bool verbs_memory_open(struct ph_error *error)
         verbs_buffer_give(&buffers[i]);
     }
     verbs.backend.pins = !pages_on_demand();
-    if (verbs.backend.pins && limit < ample_pinning && !may_pin(ample_pinning))
+    bool limited = limit < PTRDIFF_MAX && !may_pin(limit + ph_page_size());
+    size_t needed = buffer_pages->length + pinned_by_queues + ph_job.size * pinned_by_connection +
+                    (size_t)verbs.receive_queue_count * VERBS_RECEIVE_DEPTH * VERBS_MAX_MESSAGE;
+    pinning_left = limited ? limit - ph_min(needed, limit) : SIZE_MAX;
+    if (verbs.backend.pins && limited && limit < ample_pinning)
         ph_fail(error,
                 "the locked-memory limit is %zu KiB, so RDMA cannot reach the heap and data is "
                 "copied through messages; %s",

@@ -212,10 +212,10 @@ static bool open_queues(const struct ph_settings *settings, struct ph_error *err
         return verbs_fail(error, "ibv_query_device_ex");
     if (!(verbs.domain = ibv_alloc_pd(verbs.context)))
         return verbs_fail(error, "ibv_alloc_pd");
-    if (!verbs_memory_open(error))
-        return false;
     size_t most = ph_min(VERBS_MAX_RECEIVE_QUEUES, ph_job.size);
     verbs.receive_queue_count = ph_max(ph_min(settings->ib_receive_queues, most), 1);
+    if (!verbs_memory_open(error))
+        return false;
     int depth = VERBS_SEND_BUDGET + 2 * VERBS_DATAGRAM_DEPTH +
                 (int)verbs.receive_queue_count * VERBS_RECEIVE_DEPTH;
     if ((wait_descriptor = epoll_create1(EPOLL_CLOEXEC)) < 0)

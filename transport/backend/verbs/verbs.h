@@ -165,6 +165,10 @@ void verbs_pages_destroy(struct ibv_mr *);
 struct verbs_buffer *verbs_buffer_take(size_t bytes);
 void verbs_buffer_give(struct verbs_buffer *);
 
+/* Registers the program's memory. NULL if that fails, or would leave too little for connections. */
+struct ibv_mr *verbs_pin(void *base, size_t bytes, unsigned access);
+void verbs_unpin(struct ibv_mr *);
+
 void *verbs_expose(struct ph_backend *, void *base, size_t bytes, struct ph_remote_key *);
 void verbs_conceal(struct ph_backend *, void *exposure);
 

@@ -56,7 +56,7 @@ static void release(struct verbs_connection *connection, struct verbs_work work)
     }
     if (work.transfer && *registration_of(work.transfer)) {
         pinned_for_transfers -= work.transfer->bytes;
-        ibv_dereg_mr(*registration_of(work.transfer));
+        verbs_unpin(*registration_of(work.transfer));
     }
 }
 
@@ -128,8 +128,7 @@ static enum ph_post register_once(struct ph_transfer *transfer, struct ibv_sge *
     if (pinned_for_transfers >= max_pinned_for_transfers)
         return PH_RETRY;
     unsigned access = transfer->write ? 0 : IBV_ACCESS_LOCAL_WRITE;
-    struct ibv_mr *registration =
-        ibv_reg_mr(verbs.domain, transfer->local, transfer->bytes, access);
+    struct ibv_mr *registration = verbs_pin(transfer->local, transfer->bytes, access);
     if (!registration)
         return PH_DECLINED;
     *registration_of(transfer) = registration;
