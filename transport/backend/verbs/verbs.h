@@ -183,7 +183,7 @@ void verbs_receives_close(void);
 /* Returns false if the send queue is full. */
 bool verbs_notify(struct verbs_connection *, enum verbs_notice);
 
-enum ph_post verbs_send(struct ph_backend *, uint64_t peer, const struct iovec *, int parts,
+enum ph_post verbs_send(struct ph_backend *, uint64_t peer, const struct iovec *parts, int count,
                         size_t bytes);
 enum ph_post verbs_transfer(struct ph_backend *, uint64_t peer, struct ph_transfer *);
 
