@@ -21,7 +21,7 @@ static const uint64_t distrust_time = 50 * PH_MILLISECOND;
 static _Atomic uint64_t distrust_yields_until;
 
 /* Polls that are further apart than this have the program's own work between them. */
-static const uint64_t longest_poll = PH_MICROSECOND;
+static const uint64_t longest_poll = 2 * PH_MICROSECOND;
 
 static _Atomic enum ph_crowding crowding;
 

@@ -95,7 +95,7 @@ static int init(const char *call, photonComm handle, photon_coll kind, photon_ci
 {
     bool silent = flags & PHOTON_REQ_PWC_NO_LCE;
     int status = api_check_result(call, request);
-    if (status || (!silent && (status = events_check_id(call, "local", local))))
+    if (status || (!silent && (status = events_check_id(call, "local", &local))))
         return status;
     const struct communicator *communicator = communicator_of(handle);
     if (!communicator)
@@ -111,7 +111,7 @@ static int init(const char *call, photonComm handle, photon_coll kind, photon_ci
                                 .kind = blocking_form(kind),
                                 .blocks = blocking_form(kind) == kind};
     if (!silent)
-        event_set_id(&made->request.event, local);
+        event_set_id(&made->request.event, &local);
     *request = request_open(&made->request, REQUEST_COLLECTIVE, ph_job.rank, 0, 0);
     return PHOTON_OK;
 }

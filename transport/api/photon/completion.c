@@ -77,8 +77,10 @@ FOLDED void send_id(const struct operation *op, bool with_payload)
                                  .id_bytes = op->remote.size ? op->remote.size : sizeof number};
     if (with_payload)
         send_id_with_payload(op->rank, &header, id, (void *)op->lbuf->addr, op->size);
-    else
+    else if (op->remote.size)
         wire_send(op->rank, &header, sizeof header, id, header.id_bytes);
+    else
+        wire_send_number(op->rank, header, op->remote.u64);
 }
 
 FOLDED bool wants_local_event(const struct operation *op)
@@ -95,7 +97,7 @@ FOLDED void fill_local_event(const struct operation *op, struct event *event)
     event->local = true;
     event->silent = op->flags & PHOTON_REQ_PWC_NO_LCE;
     event->payload_bytes = 0;
-    event_set_id(event, op->local);
+    event_set_id(event, &op->local);
 }
 
 FOLDED void add_local_event(const struct operation *op)
@@ -129,9 +131,9 @@ FOLDED int check(const struct operation *op, bool packed, bool lent, struct plac
 {
     int status = api_check_target(op->call, op->rank);
     if (!status && wants_local_event(op))
-        status = events_check_id(op->call, "local", op->local);
+        status = events_check_id(op->call, "local", &op->local);
     if (!status && !(op->flags & PHOTON_REQ_PWC_NO_RCE))
-        status = events_check_id(op->call, "remote", op->remote);
+        status = events_check_id(op->call, "remote", &op->remote);
     if (!status && op->size)
         status = check_local(op->call, op->lbuf, op->size, packed);
     if (!status && op->size && !lent)

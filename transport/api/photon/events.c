@@ -14,15 +14,15 @@ struct events remote_events = {.occupied = TAILQ_HEAD_INITIALIZER(remote_events.
 struct ph_queue handler_events;
 class_handler *_Atomic class_handlers[PWC_CTYPE_MAX];
 
-int events_refuse_id(const char *call, const char *side, photon_cid id)
+int events_refuse_id(const char *call, const char *side, uint32_t size)
 {
-    if (id.size <= api.id_limit)
+    if (size <= api.id_limit)
         return REFUSE(call, "the %s id has a size but NULL data; set its size to 0 for a number",
                       side);
     return REFUSE(call,
                   "the %s id has %" PRIu32 " bytes, and the limit is %" PRIu32
                   "; raise cap.max_cid_size",
-                  side, id.size, api.id_limit);
+                  side, size, api.id_limit);
 }
 
 void events_receive(int rank, const struct wire_header *header, size_t bytes)

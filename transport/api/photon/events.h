@@ -47,20 +47,21 @@ static inline void event_fill(struct event *event, const void *data, size_t byte
     memcpy(event_data(event), data, bytes);
 }
 
-static inline void event_set_id(struct event *event, photon_cid id)
+/* Ids go by pointer here: passing one by value reloads its size as 8 bytes, which stalls. */
+static inline void event_set_id(struct event *event, const photon_cid *id)
 {
-    event->number = id.u64;
-    event->id_bytes = id.size;
-    if (id.size)
-        event_fill(event, id.data, id.size);
+    event->number = id->u64;
+    event->id_bytes = id->size;
+    if (id->size)
+        event_fill(event, id->data, id->size);
 }
 
-__attribute__((cold)) int events_refuse_id(const char *call, const char *side, photon_cid);
+__attribute__((cold)) int events_refuse_id(const char *call, const char *side, uint32_t size);
 
-static inline int events_check_id(const char *call, const char *side, photon_cid id)
+static inline int events_check_id(const char *call, const char *side, const photon_cid *id)
 {
-    bool valid = !id.size || (id.size <= api.id_limit && id.data);
-    return ph_likely(valid) ? PHOTON_OK : events_refuse_id(call, side, id);
+    bool valid = !id->size || (id->size <= api.id_limit && id->data);
+    return ph_likely(valid) ? PHOTON_OK : events_refuse_id(call, side, id->size);
 }
 
 /* A probe for one peer sets the others' events aside as it goes, so that adding an event never has

@@ -2,12 +2,6 @@
 
 #include "transport/collective/deferred.h"
 
-#include <sched.h>
-
-/* A loop of polls gives up its core this often: after a microsecond or two where that is known to
- * be shared, and otherwise seldom enough to cost nothing. A network poll is a system call. */
-enum { IDLE_WHEN_SHARED = 128, IDLE_WHEN_ALONE = 4096, NETWORK_POLL_WEIGHT = 32 };
-
 struct photon_state api;
 
 int api_refuse_rank(const char *call, int rank)
@@ -31,18 +25,9 @@ int api_refuse_more_requests(const char *call, int rank)
 
 bool api_poll(void)
 {
-    static _Thread_local unsigned idle __attribute__((tls_model("initial-exec")));
     ph_flush_all();
     bool moved = ph_progress();
-    if (ph_deferred_progress() || moved) {
-        idle = 0;
-        return true;
-    }
-    unsigned weight = ph_job.node_size < ph_job.size ? NETWORK_POLL_WEIGHT : 1;
-    idle += weight;
-    if (idle % IDLE_WHEN_SHARED == 0 && (idle >= IDLE_WHEN_ALONE || ph_core_is_shared())) {
-        idle = 0;
-        sched_yield();
-    }
-    return false;
+    moved |= ph_deferred_progress();
+    ph_polled(moved);
+    return moved;
 }

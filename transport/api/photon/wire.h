@@ -16,9 +16,9 @@ enum wire_kind {
 
 /* With this, an 8-byte put and its id fill one cache line of a ring. */
 struct wire_header {
-    uint8_t kind, epoch;
-    uint8_t class, command; /* of an id */
-    uint32_t id_bytes;
+    uint64_t kind : 8, epoch : 8;
+    uint64_t class : 8, command : 8; /* of an id */
+    uint64_t id_bytes : 32;
 };
 
 /* Each kind's receiver only queues, or updates memory. The message is lent, header included. */
@@ -41,6 +41,16 @@ static inline void wire_send(int rank, struct wire_header *head, size_t head_byt
         ph_send(api.context, rank, PH_SERVICE_PHOTON, head, head_bytes, body, body_bytes);
     else
         wire_send_fragments(rank, head, head_bytes, body, body_bytes);
+}
+
+/* The same for the commonest message. Its header is put together in a register, since loading one
+ * that has just been stored in pieces stalls. */
+static inline void wire_send_number(int rank, struct wire_header header, uint64_t number)
+{
+    header.epoch = api.epoch;
+    uint64_t word;
+    memcpy(&word, &header, sizeof word);
+    ph_send(api.context, rank, PH_SERVICE_PHOTON, &word, sizeof word, &number, sizeof number);
 }
 
 /* Ends a group of operations that the peer is probably waiting for. Nothing here may block, so a
