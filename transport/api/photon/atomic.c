@@ -75,8 +75,10 @@ void atomic_receive(int rank, const struct wire_header *header, size_t bytes)
                  ", which is not registered memory here; check the address, the length, and that "
                  "the key is not stale",
                  rank, size, update->address, update->key);
+    ph_peer_access_begin();
     for (size_t offset = 0; offset < size; offset += reduction->width)
         combine(reduction, target + offset, (const char *)(update + 1) + offset);
+    ph_peer_access_end();
 }
 
 int photon_atomic(int proc, photonBuffer lbuf, photonBuffer rbuf, photon_datatype datatype,
