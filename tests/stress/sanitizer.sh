@@ -16,14 +16,14 @@ passes() {
 
 no_reports() { ! grep -rhE 'SUMMARY|runtime error' "$REPORTS" | sort | uniq -c | grep .; }
 
-# run_suites SANITIZERS
+# run_suites SANITIZERS [FURTHER_SUITE...]
 run_suites() {
     # Optimizing instrumented tests takes minutes.
     TARGETS="check TESTS= SHMEM_USUAL=-O0" build "${1%,*}" CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$1" \
         LDFLAGS="-fsanitize=$1"
     export TEST_TIME_LIMIT=600
     local suite
-    local suites=(tests/unit/unit.test tests/shmem/{suite,properties,life,misuse}.test
+    local suites=("${@:2}" tests/shmem/{suite,properties,life,misuse}.test
         tests/photon/api.test tests/lci/lci.test tests/charm/charm.test tests/stress/quick.test)
     for suite in ${STRESS_SUITES:-${suites[*]}}; do
         check "$suite under $1" passes "$suite"
