@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Cross-builds everything for aarch64, and runs the unit tests and a job's one PE under qemu-user.
+# Cross-builds everything for aarch64, and runs the unit tests under qemu-user.
 # The arm64 libraries are unpacked into a folder of their own; the machine's packages do not change.
 # shellcheck source=tests/stress/common.sh
 . "$SOURCE/tests/stress/common.sh"
@@ -27,6 +27,18 @@ export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linu
 TARGETS=tests/unit/unit build aarch64 --host=aarch64-linux-gnu --enable-werror CFLAGS=-O2 \
     CC="aarch64-linux-gnu-gcc --sysroot=$root" LDFLAGS="-Wl,-rpath-link,$libraries"
 
-emulated() { bounded qemu-aarch64 -L "$root" -E LD_LIBRARY_PATH="$BUILD/.libs:$libraries" "$@"; }
+# Criterion starts itself again for each test, so the kernel must know the emulator. Since Linux 6.7
+# a user namespace can have such a table of its own.
+emulated() {
+    local format=':aarch64:M::\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\xb7\x00'
+    format+=':\xff\xff\xff\xff\xff\xff\xff\x00\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xff\xff\xff'
+    mkdir binfmt
+    # shellcheck disable=SC2016 # the inner shell expands them
+    QEMU_LD_PREFIX=$root QEMU_SET_ENV=LD_LIBRARY_PATH=$BUILD/.libs:$libraries bounded \
+        unshare --map-root-user --mount sh -c \
+        'mount -t binfmt_misc none binfmt && printf %s "$0" >binfmt/register && exec "$1"' \
+        "$format:$(command -v qemu-aarch64):" "$1"
+}
 check "the unit tests pass on aarch64" expect 0 'Failing: 0 ' emulated "$BUILD/tests/unit/.libs/unit"
+grep -o 'Tested:.*' output | sed 's/^/# /'
 finish
