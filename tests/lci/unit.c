@@ -82,6 +82,11 @@ static size_t longest_chain(const struct ph_table *table)
     return longest;
 }
 
+static void free_line(struct ph_entry *line)
+{
+    free(line);
+}
+
 /* Counts steps, not time: every look-up walks one chain. */
 static void match_many(uint64_t (*key_of)(uint64_t))
 {
@@ -96,6 +101,7 @@ static void match_many(uint64_t (*key_of)(uint64_t))
         cr_assert_eq(lci_line_take(lci_matcher_line(&matcher, key_of(i)), false), &receives[i]);
     }
     cr_assert_eq(matcher.lines.count, 1);
+    lci_matcher_clear(&matcher, free_line);
 }
 
 static uint64_t one_tag(uint64_t index)

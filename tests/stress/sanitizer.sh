@@ -21,7 +21,9 @@ run_suites() {
     # Optimizing instrumented tests takes minutes.
     TARGETS="check TESTS= SHMEM_USUAL=-O0" build "${1%,*}" CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$1" \
         LDFLAGS="-fsanitize=$1"
-    export TEST_TIME_LIMIT=600
+    # Test hosts are left out, since the sanitizers' options do not reach them.
+    export TEST_TIME_LIMIT=600 TEST_BACKENDS="shm unmapped tcp chaos direct"
+    export SHMEM_CC="gcc -fsanitize=$1" SHMEM_CXX="g++ -fsanitize=$1"
     local suite
     local suites=("${@:2}" tests/shmem/{suite,properties,life,misuse}.test
         tests/photon/api.test tests/lci/lci.test tests/charm/charm.test tests/stress/quick.test)
