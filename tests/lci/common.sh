@@ -12,7 +12,9 @@ refused() { check_on shm "$2 is refused" expect 1 "$3" job shm "$1" "$CASES" "$2
 
 # build_with PACKAGES SOURCE: compiles $SCRATCH/program with pkg-config's flags.
 build_with() {
-    local flags
+    local compiler flags
+    read -ra compiler <<<"${SHMEM_CC:-cc}"
     read -ra flags <<<"$(pkg-config --cflags --libs "$1")"
-    cc -std=c99 -Wall -Wextra -pedantic -Werror "$2" "${flags[@]}" -o "$SCRATCH/program"
+    "${compiler[@]}" -std=c99 -Wall -Wextra -pedantic -Werror "$2" "${flags[@]}" \
+        -o "$SCRATCH/program"
 }
