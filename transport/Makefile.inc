@@ -8,6 +8,8 @@ libphoton_la_SOURCES = \
 	transport/backend/shm/share.h \
 	transport/backend/shm/shm.c \
 	transport/backend/shm/shm.h \
+	transport/backend/socket/socket.c \
+	transport/backend/socket/socket.h \
 	transport/backend/vote.c \
 	transport/backend/vote.h \
 	transport/base/arithmetic.h \
@@ -66,6 +68,8 @@ libphoton_la_SOURCES = \
 	transport/pwc/engine.h \
 	transport/pwc/grant.c \
 	transport/pwc/grant.h \
+	transport/pwc/guest.c \
+	transport/pwc/guest.h \
 	transport/pwc/helper.c \
 	transport/pwc/helper.h \
 	transport/pwc/link.c \

@@ -87,7 +87,7 @@ struct ph_backend {
     struct ph_endpoint_address address;
     uint64_t network; /* of verbs: equal on PEs that can expect to reach each other */
     size_t max_message, max_transfer;
-    /* Only the job can send, messages keep their order, and a full receiver causes RETRY. */
+    /* Each message's sender is known, order is kept, and a full receiver causes RETRY. */
     bool local;
     /* Exposed pages stay pinned, so they must not be given back to the kernel. */
     bool pins;

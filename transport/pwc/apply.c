@@ -150,30 +150,6 @@ static bool apply_answers(struct pass *pass, const struct ph_record *record)
     return true;
 }
 
-/* SIZE_MAX for a kind that does not exist. */
-static size_t length_of(const struct ph_record *record)
-{
-    switch (record->kind) {
-    case PH_RECORD_PUT:
-        return sizeof(struct ph_access_record) + ph_padded(record->size);
-    case PH_RECORD_GET:
-    case PH_RECORD_KEY:
-        return sizeof(struct ph_access_record);
-    case PH_RECORD_ATOMIC:
-        return offsetof(struct ph_atomic_record, compare);
-    case PH_RECORD_FETCH_ATOMIC:
-        return sizeof(struct ph_atomic_record);
-    case PH_RECORD_SYNC:
-    case PH_RECORD_RECALL:
-        return sizeof *record;
-    case PH_RECORD_MESSAGE:
-    case PH_RECORD_ANSWERS:
-        return sizeof *record + ph_padded(record->size);
-    default:
-        return SIZE_MAX;
-    }
-}
-
 static bool apply_record(struct pass *pass, const struct ph_record *record)
 {
     switch (record->kind) {
@@ -206,7 +182,7 @@ bool ph_apply(struct ph_peer *peer, const void *records, size_t bytes, struct ph
         return malformed(&pass, &(struct ph_record){0});
     for (const char *next = records, *end = next + bytes; next < end;) {
         const struct ph_record *record = (const struct ph_record *)next;
-        size_t length = length_of(record);
+        size_t length = ph_record_length(record);
         if (length > (size_t)(end - next))
             return malformed(&pass, record);
         if (!apply_record(&pass, record))

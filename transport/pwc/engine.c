@@ -110,7 +110,7 @@ static bool start(const struct ph_exchange *exchange, const struct ph_settings *
 {
     if (!ph_boot_start(exchange, settings, error))
         return false;
-    struct ph_card card = {.secret = ph_random()};
+    struct ph_card card = {.secret = ph_random(), .job_id = ph_random()};
     if (ph_job.node_size < ph_job.size) {
         struct ph_backend *network = ph_backend_load(settings, stop, error);
         if (!network) /* The other PEs would wait for this one. */
@@ -170,6 +170,13 @@ void ph_engine_follow(void (*follower)(enum ph_engine_event, const struct ph_set
 bool ph_engine_is_inherited(void)
 {
     return started_in && started_in != getpid();
+}
+
+uint64_t ph_engine_job_id(void)
+{
+    struct ph_card card;
+    ph_boot_fetch(PH_TOPIC_CARD, 0, &card, sizeof card);
+    return card.job_id;
 }
 
 const char *ph_engine_network(void)

@@ -30,6 +30,9 @@ void ph_engine_follow(void (*follower)(enum ph_engine_event, const struct ph_set
 /* Whether this process is a forked child of a PE, and so no part of the job. */
 bool ph_engine_is_inherited(void);
 
+/* A random number, the same on every PE, by which outsiders can tell jobs apart. */
+uint64_t ph_engine_job_id(void);
+
 /* The network in use, or NULL if the job is one node. */
 const char *ph_engine_network(void);
 

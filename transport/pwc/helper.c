@@ -79,12 +79,14 @@ static bool saw_traffic(struct observer *observer)
 
 static bool has_backlog(void)
 {
-    return ph_ports[PH_NODE_PORT].has_backlog || ph_ports[PH_NETWORK_PORT].has_backlog;
+    return ph_ports[PH_NODE_PORT].has_backlog || ph_ports[PH_NETWORK_PORT].has_backlog ||
+           ph_ports[PH_GUEST_PORT].has_backlog;
 }
 
 static bool has_watch(void)
 {
-    return ph_ports[PH_NODE_PORT].has_watch || ph_ports[PH_NETWORK_PORT].has_watch;
+    return ph_ports[PH_NODE_PORT].has_watch || ph_ports[PH_NETWORK_PORT].has_watch ||
+           ph_ports[PH_GUEST_PORT].has_watch;
 }
 
 /* After the barrier, either we see a thread's last record or it sees that we are parked. */
@@ -125,8 +127,9 @@ static uint64_t arm_ports(const struct observer *observer, struct pollfd *descri
 /* Returns whether a descriptor ended the sleep. */
 static bool sleep_for(const struct observer *observer, uint64_t timeout, bool on_ports)
 {
-    struct pollfd descriptors[PH_PORTS + 1] = {
-        {-1, POLLIN, 0}, {-1, POLLIN, 0}, {wake_event, POLLIN, 0}};
+    struct pollfd descriptors[PH_PORTS + 1] = {[PH_PORTS] = {wake_event, POLLIN, 0}};
+    for (int i = 0; i < PH_PORTS; i++)
+        descriptors[i] = (struct pollfd){-1, POLLIN, 0};
     if (on_ports)
         timeout = ph_min(timeout, arm_ports(observer, descriptors));
     struct timespec limit = {(time_t)(timeout / PH_SECOND), (long)(timeout % PH_SECOND)};

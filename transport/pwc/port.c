@@ -89,11 +89,12 @@ static void failed(struct ph_backend_events *events, int rank, const char *cause
 void ph_port_open(struct ph_port *port, struct ph_backend *backend)
 {
     if (!peers)
-        peers = ph_alloc_zeroed(ph_job.size, sizeof *peers);
-    port->backend = backend;
+        peers = ph_alloc_zeroed(ph_job.size + PH_MAX_GUESTS, sizeof *peers);
     port->events = (struct ph_backend_events){received, transferred, failed};
     port->answer_buffer = ph_alloc(backend->max_message);
     backend->events = &port->events;
+    /* Release: the guests' port opens while other threads look at it without the lock. */
+    __atomic_store_n(&port->backend, backend, __ATOMIC_RELEASE);
 }
 
 bool ph_port_progress(struct ph_port *port)

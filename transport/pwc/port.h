@@ -1,12 +1,12 @@
-/* A port is a back end with the peers reached through it: one for the node, one for the network.
- * Its lock covers all of this, and is taken after a context's. Internal to the engine. */
+/* A port is a back end with the peers reached through it: one each for the node, the network and
+ * guests. Its lock covers all of this, and is taken after a context's. Internal to the engine. */
 #ifndef PH_PWC_PORT_H
 #define PH_PWC_PORT_H
 
 #include "transport/base/lock.h"
 #include "transport/base/spares.h"
 #include "transport/base/table.h"
-#include "transport/pwc/engine.h"
+#include "transport/pwc/guest.h"
 #include "transport/pwc/link.h"
 #include "transport/pwc/record.h"
 #include "transport/pwc/requests.h"
@@ -53,13 +53,14 @@ struct ph_port {
     struct ph_spares spare_jobs, spare_parts, spare_gates;
 };
 
-enum { PH_NODE_PORT, PH_NETWORK_PORT, PH_PORTS };
+enum { PH_NODE_PORT, PH_NETWORK_PORT, PH_GUEST_PORT, PH_PORTS };
 extern struct ph_port ph_ports[PH_PORTS];
 
 /* What each PE publishes at start-up. */
 struct ph_card {
     uint64_t node_socket;
     uint64_t secret;
+    uint64_t job_id; /* PE 0's counts */
     struct ph_endpoint_address address;
 };
 
@@ -67,6 +68,8 @@ void ph_port_open(struct ph_port *, struct ph_backend *);
 
 static inline struct ph_port *ph_port_of(int rank)
 {
+    if (ph_unlikely(ph_is_guest(rank)))
+        return &ph_ports[PH_GUEST_PORT];
     return &ph_ports[ph_on_node(rank) ? PH_NODE_PORT : PH_NETWORK_PORT];
 }
 

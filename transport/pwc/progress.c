@@ -30,6 +30,8 @@ bool ph_progress_ports(void)
     bool check = atomic_load_explicit(&ph_helper.check_due, memory_order_relaxed) &&
                  atomic_exchange(&ph_helper.check_due, false);
     bool worked = progress_port(&ph_ports[PH_NODE_PORT], check);
+    if (ph_unlikely(ph_ports[PH_GUEST_PORT].backend))
+        worked |= progress_port(&ph_ports[PH_GUEST_PORT], check);
     return progress_port(&ph_ports[PH_NETWORK_PORT], check) || worked;
 }
 

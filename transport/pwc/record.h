@@ -48,6 +48,30 @@ static inline size_t ph_padded(size_t bytes)
     return ph_round_up(bytes, 8);
 }
 
+/* SIZE_MAX for a kind that does not exist. */
+static inline size_t ph_record_length(const struct ph_record *record)
+{
+    switch (record->kind) {
+    case PH_RECORD_PUT:
+        return sizeof(struct ph_access_record) + ph_padded(record->size);
+    case PH_RECORD_GET:
+    case PH_RECORD_KEY:
+        return sizeof(struct ph_access_record);
+    case PH_RECORD_ATOMIC:
+        return offsetof(struct ph_atomic_record, compare);
+    case PH_RECORD_FETCH_ATOMIC:
+        return sizeof(struct ph_atomic_record);
+    case PH_RECORD_SYNC:
+    case PH_RECORD_RECALL:
+        return sizeof *record;
+    case PH_RECORD_MESSAGE:
+    case PH_RECORD_ANSWERS:
+        return sizeof *record + ph_padded(record->size);
+    default:
+        return SIZE_MAX;
+    }
+}
+
 /* Even an empty answer takes room, so that answers can be counted. */
 static inline size_t ph_answer_room(size_t bytes)
 {

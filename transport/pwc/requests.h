@@ -47,6 +47,9 @@ static inline bool ph_requests_outstanding(const struct ph_requests *queue)
 /* Hands out a run of answers. False if they do not match the requests. */
 bool ph_requests_answer(struct ph_requests *, const char *answers, size_t bytes);
 
+/* Completes every request and stores nothing. Returns whether there was any. */
+bool ph_requests_abandon(struct ph_requests *);
+
 void ph_requests_free(struct ph_requests *);
 
 #endif

@@ -39,6 +39,12 @@ static void exchange_reports(struct ph_peer *peer, bool ask)
         ph_link_signal(peer, ask ? PH_LINK_REPORT_NOW : 0);
 }
 
+static bool has_timed_out(const struct ph_peer *peer)
+{
+    return timeout_seconds &&
+           peer->stuck_checks / PH_CHECKS_PER_SECOND >= (unsigned)timeout_seconds;
+}
+
 static void end_job_if_lost(const struct ph_peer *peer)
 {
     const struct ph_backend *backend = peer->port->backend;
@@ -53,8 +59,7 @@ static void end_job_if_lost(const struct ph_peer *peer)
                  "cannot reach PE %d over %s: %s; check that it is running and that the "
                  "hosts can reach each other there, or set PHOTON_INTERFACE",
                  peer->rank, backend->description, peer->failure);
-    if (!backend->local && timeout_seconds &&
-        peer->stuck_checks / PH_CHECKS_PER_SECOND >= (unsigned)timeout_seconds)
+    if (!backend->local && has_timed_out(peer))
         ph_fatal(PH_ENGINE,
                  "PE %d has not answered for %d seconds over %s; check the link and "
                  "firewalls, set PHOTON_INTERFACE, or raise PHOTON_TIMEOUT if that PE is stopped",
@@ -70,7 +75,10 @@ static void check_peer(struct ph_peer *peer)
     peer->advanced = false;
     /* Asking also makes a broken connection show. */
     exchange_reports(peer, peer->stuck_checks % (PH_CHECKS_PER_SECOND / 2) == 4);
-    end_job_if_lost(peer);
+    if (ph_is_guest(peer->rank))
+        ph_guest_check(peer, has_timed_out(peer));
+    else
+        end_job_if_lost(peer);
     if (!awaits_anything(peer) && (peer->exited || peer->link.received == peer->link.reported)) {
         peer->watched = false;
         LIST_REMOVE(peer, in_watch);
