@@ -28,8 +28,10 @@ UNINSTALL_HOOKS =
 include transport/Makefile.inc
 include transport/diagnose/Makefile.inc
 include transport/api/photon/Makefile.inc
+include transport/api/forwarder/Makefile.inc
 include runtime/Makefile.inc
 include tools/Makefile.inc
+include tools/photon-forwarder/Makefile.inc
 include transport/api/lci/Makefile.inc
 include transport/api/charm/Makefile.inc
 include tests/Makefile.inc

@@ -18,9 +18,12 @@ PKG_CHECK_MODULES([PMIX], [pmix >= 4])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17], [have_fabric=yes], [have_fabric=no])
 PKG_CHECK_MODULES([VERBS], [libibverbs >= 1.12 librdmacm], [have_verbs=yes], [have_verbs=no])
+PKG_CHECK_MODULES([MPI], [ompi-c], [have_mpi=yes],
+                  [PKG_CHECK_MODULES([MPI], [mpich], [have_mpi=yes], [have_mpi=no])])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])
 AM_CONDITIONAL([HAVE_VERBS], [test "$have_verbs" = yes])
+AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 
 # Warnings in other projects' headers are not ours to fix.
@@ -38,5 +41,7 @@ AS_IF([test "$have_fabric" = no],
       [AC_MSG_NOTICE([left out: the libfabric back end (libfabric 1.17 or later not found), so jobs run on one machine only])])
 AS_IF([test "$have_verbs" = no],
       [AC_MSG_NOTICE([left out: the verbs back end (libibverbs and librdmacm of rdma-core 35 or later not found)])])
+AS_IF([test "$have_mpi" = no],
+      [AC_MSG_NOTICE([left out: libphoton-mpi, which holds photon_io_init (no MPI found; set MPI_CFLAGS and MPI_LIBS)])])
 AS_IF([test "$have_criterion" = no],
       [AC_MSG_NOTICE([left out: the unit tests (Criterion not found)])])

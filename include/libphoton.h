@@ -3,10 +3,7 @@
 #define PHOTON_LIBPHOTON_H
 
 #include "photon.h"
-
-#if __has_include("photon_io.h")
 #include "photon_io.h"
-#endif
 
 PHOTON_API int _photon_spsize; /* cap.small_pwc_size, or 128 if that is more */
 PHOTON_API int _photon_idsize; /* the largest id */

@@ -26,3 +26,4 @@ include tests/photon/Makefile.inc
 include tests/verbs/Makefile.inc
 include tests/lci/Makefile.inc
 include tests/stress/Makefile.inc
+include tests/forwarder/Makefile.inc

@@ -132,6 +132,11 @@ bool ph_setting_read_text(const char *name, ph_setting_text value, struct ph_err
     return read_one(&(struct setting){.names = name, .parse = parse_text}, value, error);
 }
 
+bool ph_size_from_text(const char *text, size_t *bytes)
+{
+    return !parse_size(text, bytes);
+}
+
 bool ph_settings_read(struct ph_settings *settings, struct ph_error *error)
 {
     bool valid = true;

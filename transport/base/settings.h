@@ -30,6 +30,9 @@ bool ph_setting_read_count(const char *name, ph_setting_count *, struct ph_error
 bool ph_setting_read_switch(const char *name, ph_setting_switch *, struct ph_error *);
 bool ph_setting_read_text(const char *name, ph_setting_text, struct ph_error *);
 
+/* For a command line's sizes, by the same rules. */
+bool ph_size_from_text(const char *, size_t *);
+
 void ph_settings_describe(FILE *);
 
 #endif

@@ -142,7 +142,7 @@ int buffers_locate_nearby(const char *call, uint64_t size, struct place *place)
 {
     struct ph_address at = place->address;
     char *own = buffers_resolve(at.key, at.address, size);
-    if (!own && (at.rank == ph_job.rank || !at.key))
+    if (ph_is_guest(at.rank) || (!own && (at.rank == ph_job.rank || !at.key)))
         return refuse_key(call, "remote", at.key, size);
     if (at.rank == ph_job.rank) {
         place->mapped = own;

@@ -37,9 +37,12 @@ bool config_check(const struct photon_config_t *config, photon_addr *group_prefi
     if ((unsigned)config->attr.comp_order > PHOTON_ORDER_STRICT)
         return ph_fail(error, "attr.comp_order is %d; set it to a PHOTON_ORDER_ constant",
                        config->attr.comp_order);
-    if (config->forwarder.use_forwarder > 0)
+    int forwarders = config->forwarder.use_forwarder;
+    if (forwarders > PH_MAX_GUESTS || (forwarders > 0 && !config->forwarder.forwarder_eids))
         return ph_fail(error,
-                       "this release has no I/O forwarder; set forwarder.use_forwarder to 0");
+                       "forwarder.use_forwarder is %d; list that many \"host/port\" in "
+                       "forwarder.forwarder_eids, up to %d",
+                       forwarders, PH_MAX_GUESTS);
     const char *prefix = "ff0e::ffff:0:0";
     if (config->ibv.use_ud > 0 && is_given(config->ibv.ud_gid_prefix))
         prefix = config->ibv.ud_gid_prefix;

@@ -33,7 +33,7 @@ void direct_move(enum direction direction, const struct piece *piece,
 static int post(const char *call, enum direction direction, int rank, void *const *locals,
                 const uint64_t *sizes, const photonBuffer *remotes, int count, photon_rid *handle)
 {
-    int status = api_check_target(call, rank);
+    int status = api_is_guest(rank) ? api_check_guest(call, rank) : api_check_target(call, rank);
     if (status || (status = api_check_result(call, handle)))
         return status;
     if (count < 0 || (count && (!locals || !sizes || !remotes)))

@@ -1,4 +1,5 @@
 /* Starting and stopping. */
+#include "transport/api/forwarding.h"
 #include "transport/api/photon/buffers.h"
 #include "transport/api/photon/communicators.h"
 #include "transport/api/photon/config.h"
@@ -9,6 +10,7 @@
 #include "transport/api/photon/wire.h"
 #include "transport/collective/deferred.h"
 
+#include <string.h>
 #include <time.h>
 
 static bool join_job(const struct photon_config_t *config, struct ph_error *error)
@@ -26,10 +28,13 @@ static bool join_job(const struct photon_config_t *config, struct ph_error *erro
                        "job with a launcher that offers PMIx, or use PHOTON_EXCH_EXTERNAL",
                        config->address, config->nproc, ph_job.rank, ph_job.size);
     }
-    if (!api.context && !(api.context = ph_context_create(true))) {
+    if (api.context)
+        return true;
+    if (!(api.context = ph_context_create(true))) {
         ph_engine_release();
         return ph_fail(error, "all %d contexts are in use; destroy one", PH_MAX_CONTEXTS);
     }
+    ph_context_admit_guests(api.context);
     return true;
 }
 
@@ -42,6 +47,23 @@ static void synchronize(const char *call, const struct photon_config_t *config)
         ph_fatal(call, "the caller's barrier failed");
 }
 
+static int gather_alone(void *unused, void *mine, void *all, int bytes)
+{
+    (void)unused;
+    memcpy(all, mine, bytes);
+    return 0;
+}
+
+static int meet_alone(void *unused)
+{
+    (void)unused;
+    return 0;
+}
+
+/* A forwarder is a job of one, whatever launcher it was started under. */
+static const struct photon_config_t forwarder_config = {
+    .nproc = 1, .meta_exch = PHOTON_EXCH_EXTERNAL, .exch = {meet_alone, gather_alone}};
+
 int photon_init(photonConfig cfg)
 {
     if (api_running())
@@ -50,6 +72,14 @@ int photon_init(photonConfig cfg)
         return REFUSE(__func__, "the configuration is NULL; pass one, even if it is zeroed");
     if (ph_engine_is_inherited())
         return REFUSE(__func__, "a forked child is no part of the job; call this in the parent");
+    bool uses_forwarder = cfg->forwarder.use_forwarder > 0;
+    api.is_forwarder = uses_forwarder && cfg->nproc > 0 && cfg->address >= cfg->nproc;
+    api.guests = api.is_forwarder ? cfg->nproc : uses_forwarder ? cfg->forwarder.use_forwarder : 0;
+    if (api.is_forwarder && api.guests > PH_MAX_GUESTS)
+        return REFUSE(__func__, "nproc is %d; give a forwarder at most %d client slots", api.guests,
+                      PH_MAX_GUESTS);
+    struct photon_config_t alone = forwarder_config;
+    cfg = api.is_forwarder ? &alone : cfg;
     struct ph_error error;
     photon_addr group_prefix;
     if (!config_check(cfg, &group_prefix, &error) || !join_job(cfg, &error))
@@ -63,16 +93,23 @@ int photon_init(photonConfig cfg)
     api.epoch++;
     api.regions = ph_region_slots();
     if (!api.unreleased) {
-        api.unreleased = ph_alloc_zeroed(ph_job.size, sizeof *api.unreleased);
+        api.unreleased = ph_alloc_zeroed(ph_job.size + PH_MAX_GUESTS, sizeof *api.unreleased);
         api.unprobed = ph_alloc_zeroed(ph_job.size, sizeof *api.unprobed);
     }
     device_open(config_interface(cfg));
     datagram_open(&group_prefix);
     communicators_open();
     wire_open();
+    forwarder_set_slots(api.is_forwarder ? api.guests : 0);
+    /* A rank that is turned away still meets the others, who would wait for it. */
+    bool connected = api.is_forwarder || !uses_forwarder ||
+                     forwarders_connect(api.guests, cfg->forwarder.forwarder_eids, &error);
     synchronize(__func__, cfg);
     atomic_store_explicit(&api.ranks, ph_job.size, memory_order_release);
-    return PHOTON_OK;
+    if (connected)
+        return PHOTON_OK;
+    photon_finalize();
+    return REFUSE(__func__, "%s", error.text);
 }
 
 int photon_pwc_init(photonConfig cfg)
@@ -95,6 +132,8 @@ int photon_finalize(void)
     /* The other members of a collective need this rank to take its steps. */
     for (struct ph_wait wait = {0}; requests_await_collective();)
         ph_deferred_wait_step(&wait);
+    bool written = forwarders_disconnect(__func__);
+    forwarder_set_slots(0);
     api.ranks = 0;
     ph_engine_drain();
     wire_close();
@@ -105,7 +144,7 @@ int photon_finalize(void)
     datagram_close();
     communicators_close();
     ph_engine_release();
-    return PHOTON_OK;
+    return written ? PHOTON_OK : PHOTON_ERROR;
 }
 
 /* No header declares it, but Photon's programs link against it. */

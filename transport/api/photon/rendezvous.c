@@ -1,5 +1,6 @@
 #include "transport/api/photon/rendezvous.h"
 
+#include "transport/api/forwarding.h"
 #include "transport/api/photon/direct.h"
 #include "transport/api/photon/requests.h"
 #include "transport/api/photon/wire.h"
@@ -7,8 +8,10 @@
 
 #include <inttypes.h>
 
-/* Beside PHOTON_SEND_LEDGER and PHOTON_RECV_LEDGER. */
-enum { ANNOUNCEMENTS = 2, LEDGERS };
+/* Beside PHOTON_SEND_LEDGER and PHOTON_RECV_LEDGER. Forwarders' buffers are kept apart, so
+ * that PHOTON_ANY_SOURCE never takes one. */
+enum { ANNOUNCEMENTS = 2, FORWARDERS, LEDGERS };
+enum { MAX_FORWARDER_OFFERS = 4 * PH_MAX_GUESTS };
 
 struct advert {
     struct wire_header header;
@@ -37,7 +40,8 @@ static struct ledger {
     struct ph_table by_rank;
 } ledgers[LEDGERS] = {{.by_age = TAILQ_HEAD_INITIALIZER(ledgers[0].by_age)},
                       {.by_age = TAILQ_HEAD_INITIALIZER(ledgers[1].by_age)},
-                      {.by_age = TAILQ_HEAD_INITIALIZER(ledgers[2].by_age)}};
+                      {.by_age = TAILQ_HEAD_INITIALIZER(ledgers[2].by_age)},
+                      {.by_age = TAILQ_HEAD_INITIALIZER(ledgers[3].by_age)}};
 
 struct pattern {
     int ledger, rank, tag;
@@ -46,12 +50,17 @@ struct pattern {
 
 static const char matched[] = "one from photon_wait_recv_buffer_rdma or _send_buffer_rdma";
 
+static struct ledger *ledger_of(int kind, int rank)
+{
+    return &ledgers[ph_is_guest(rank) && kind == PHOTON_RECV_LEDGER ? FORWARDERS : kind];
+}
+
 void rendezvous_receive_advert(int rank, const struct wire_header *header, size_t bytes)
 {
     (void)bytes;
     struct offer *offer = ph_alloc(sizeof *offer);
     *offer = (struct offer){.advert = *(const struct advert *)header, .rank = rank};
-    struct ledger *ledger = &ledgers[offer->advert.ledger];
+    struct ledger *ledger = ledger_of(offer->advert.ledger, rank);
     ph_lock(&requests_lock);
     TAILQ_INSERT_TAIL(&ledger->by_age, offer, by_age);
     ph_table_add(&ledger->by_rank, &offer->by_rank, rank);
@@ -60,12 +69,30 @@ void rendezvous_receive_advert(int rank, const struct wire_header *header, size_
 
 void rendezvous_receive_fin(int rank, const struct wire_header *header, size_t bytes)
 {
-    (void)rank, (void)bytes;
+    (void)bytes;
     ph_lock(&requests_lock);
     struct request *request = request_find(((const struct fin *)header)->request);
-    if (request && request->kind == REQUEST_ADVERT && request->pending)
+    if (request && request->kind == REQUEST_ADVERT && request->pending &&
+        request->public.proc == rank)
         request_end_part(request);
     ph_unlock(&requests_lock);
+}
+
+bool rendezvous_receive_from_guest(int rank, const void *data, size_t bytes)
+{
+    const struct advert *advert = data;
+    if (bytes == sizeof(struct fin) && advert->header.kind == WIRE_FIN) {
+        rendezvous_receive_fin(rank, data, bytes);
+        return true;
+    }
+    ph_lock(&requests_lock);
+    bool allowed = !api.is_forwarder && bytes == sizeof *advert &&
+                   advert->header.kind == WIRE_ADVERT && advert->ledger == PHOTON_RECV_LEDGER &&
+                   ledgers[FORWARDERS].by_rank.count < MAX_FORWARDER_OFFERS;
+    ph_unlock(&requests_lock);
+    if (allowed)
+        rendezvous_receive_advert(rank, data, bytes);
+    return allowed;
 }
 
 static void free_offer(struct ph_entry *entry)
@@ -99,22 +126,49 @@ static bool matches(const struct pattern *pattern, const struct advert *advert)
            (pattern->size == (uint64_t)PHOTON_ANY_SIZE || pattern->size == advert->buffer.size);
 }
 
+static struct offer *take_offer(struct pattern pattern)
+{
+    struct ledger *ledger = ledger_of(pattern.ledger, pattern.rank);
+    ph_lock(&requests_lock);
+    struct offer *offer = next_offer(ledger, pattern.rank, NULL);
+    while (offer && !matches(&pattern, &offer->advert))
+        offer = next_offer(ledger, pattern.rank, offer);
+    if (offer) {
+        TAILQ_REMOVE(&ledger->by_age, offer, by_age);
+        ph_table_remove(&ledger->by_rank, &offer->by_rank);
+    }
+    ph_unlock(&requests_lock);
+    return offer;
+}
+
 static struct offer *await_offer(struct pattern pattern)
 {
-    struct ledger *ledger = &ledgers[pattern.ledger];
-    for (struct ph_wait wait = {0};; ph_deferred_wait_step(&wait)) {
-        ph_lock(&requests_lock);
-        struct offer *offer = next_offer(ledger, pattern.rank, NULL);
-        while (offer && !matches(&pattern, &offer->advert))
-            offer = next_offer(ledger, pattern.rank, offer);
-        if (offer) {
-            TAILQ_REMOVE(&ledger->by_age, offer, by_age);
-            ph_table_remove(&ledger->by_rank, &offer->by_rank);
-        }
-        ph_unlock(&requests_lock);
+    struct offer *offer;
+    for (struct ph_wait wait = {0}; !(offer = take_offer(pattern));)
+        ph_deferred_wait_step(&wait);
+    return offer;
+}
+
+/* NULL, after a message, if it cannot come. */
+static struct offer *await_forwarder(const char *call, struct pattern pattern)
+{
+    struct ph_error error;
+    for (struct ph_wait wait = {0}; forwarder_will_offer(pattern.rank, pattern.tag, &error);
+         ph_deferred_wait_step(&wait)) {
+        struct offer *offer = take_offer(pattern);
         if (offer)
             return offer;
     }
+    ph_warn(call, "%s", error.text);
+    return NULL;
+}
+
+void rendezvous_settle_guest(int rank)
+{
+    ph_quiet(api.context, rank);
+    struct pattern any = {PHOTON_RECV_LEDGER, rank, PHOTON_ANY_TAG, PHOTON_ANY_SIZE};
+    for (struct offer *offer; (offer = take_offer(any));)
+        free(offer);
 }
 
 /* Returns the sender. */
@@ -133,7 +187,8 @@ static int advertise(const char *call, int ledger, int rank, void *base, uint64_
     struct advert advert = {{.kind = WIRE_ADVERT}, ledger, tag, .buffer.size = size};
     bool announces = ledger == ANNOUNCEMENTS;
     int status = api_check_result(call, handle);
-    if (!status && (rank != PHOTON_ANY_SOURCE || announces))
+    bool to_client = api.is_forwarder && api_is_guest(rank) && ledger == PHOTON_RECV_LEDGER;
+    if (!status && !to_client && (rank != PHOTON_ANY_SOURCE || announces))
         status = api_check_target(call, rank);
     if (!status && !announces)
         status = buffers_describe(call, base, size, &advert.buffer);
@@ -141,6 +196,8 @@ static int advertise(const char *call, int ledger, int rank, void *base, uint64_
         return status;
     if (rank == PHOTON_ANY_SOURCE)
         rank = await_announcement(tag);
+    if (to_client)
+        ph_guest_share(rank, advert.buffer.priv.key0);
     request_start(announces ? REQUEST_LOCAL : REQUEST_ADVERT, rank, tag, size, !announces,
                   &advert.request);
     *handle = advert.request;
@@ -165,10 +222,14 @@ int photon_post_send_request_rdma(int proc, uint64_t size, int tag, photon_rid *
 
 static int match(const char *call, struct pattern pattern, photon_rid *handle)
 {
-    int status = api_check_source(call, pattern.rank);
+    bool forwarded =
+        api_is_guest(pattern.rank) && !api.is_forwarder && pattern.ledger == PHOTON_RECV_LEDGER;
+    int status = forwarded ? PHOTON_OK : api_check_source(call, pattern.rank);
     if (status || (status = api_check_result(call, handle)))
         return status;
-    struct offer *offer = await_offer(pattern);
+    struct offer *offer = forwarded ? await_forwarder(call, pattern) : await_offer(pattern);
+    if (!offer)
+        return PHOTON_ERROR;
     offer->request.owes_fin = true;
     *handle = request_open(&offer->request, REQUEST_MATCH, offer->rank, offer->advert.tag,
                            offer->advert.buffer.size);
@@ -210,14 +271,15 @@ int photon_probe_ledger(int proc, int *flag, int type, photonStatus status)
 {
     if (flag)
         *flag = 0;
-    int refusal = api_check_source(__func__, proc);
+    int refusal =
+        api_is_guest(proc) ? api_check_guest(__func__, proc) : api_check_source(__func__, proc);
     if (refusal || (refusal = api_check_result(__func__, flag)))
         return refusal;
     if (type != PHOTON_SEND_LEDGER && type != PHOTON_RECV_LEDGER)
         return REFUSE(__func__, "%d is no ledger; pass PHOTON_SEND_LEDGER or PHOTON_RECV_LEDGER",
                       type);
-    *flag =
-        peek(&ledgers[type], proc, status) || (api_poll() && peek(&ledgers[type], proc, status));
+    struct ledger *ledger = ledger_of(type, proc);
+    *flag = peek(ledger, proc, status) || (api_poll() && peek(ledger, proc, status));
     return *flag ? PHOTON_OK : PHOTON_ERROR;
 }
 

@@ -175,10 +175,11 @@ static void report(struct request *request)
         request_release(request);
 }
 
-enum outcome { UNKNOWN, NOT_STARTED, UNDER_WAY, COMPLETE };
+enum outcome { UNKNOWN, NOT_STARTED, UNDER_WAY, COMPLETE, FAILED };
 
-static enum outcome examine(photon_rid id, int *type, photonStatus status)
+static enum outcome examine(const char *call, photon_rid id, int *type, photonStatus status)
 {
+    int rank = 0;
     ph_lock(&requests_lock);
     struct request *request = request_find(id);
     enum outcome outcome = UNKNOWN;
@@ -189,11 +190,12 @@ static enum outcome examine(photon_rid id, int *type, photonStatus status)
             *type = datagram ? 2 : request->kind == REQUEST_ADVERT;
     }
     if (outcome == COMPLETE) {
-        request_fill_status(status, request->public.proc, id, request->public.tag, request->size);
+        rank = request->public.proc;
+        request_fill_status(status, rank, id, request->public.tag, request->size);
         report(request);
     }
     ph_unlock(&requests_lock);
-    return outcome;
+    return api_check_outcome(call, rank) ? FAILED : outcome;
 }
 
 int photon_test(photon_rid request, int *flag, int *type, photonStatus status)
@@ -203,11 +205,11 @@ int photon_test(photon_rid request, int *flag, int *type, photonStatus status)
         *flag = -1;
     if (refusal)
         return refusal == PHOTON_ERROR_NOINIT ? refusal : -1;
-    enum outcome outcome = examine(request, type, status);
-    if (outcome != UNKNOWN && outcome != COMPLETE && api_poll())
-        outcome = examine(request, type, status);
-    *flag = outcome == UNKNOWN ? -1 : outcome == COMPLETE;
-    return outcome == UNKNOWN;
+    enum outcome outcome = examine(__func__, request, type, status);
+    if ((outcome == NOT_STARTED || outcome == UNDER_WAY) && api_poll())
+        outcome = examine(__func__, request, type, status);
+    *flag = outcome == UNKNOWN || outcome == FAILED ? -1 : outcome == COMPLETE;
+    return outcome == FAILED ? -1 : outcome == UNKNOWN;
 }
 
 int photon_wait(photon_rid request)
@@ -215,7 +217,7 @@ int photon_wait(photon_rid request)
     int status = api_check(__func__);
     if (status)
         return status;
-    enum outcome outcome = examine(request, NULL, NULL);
+    enum outcome outcome = examine(__func__, request, NULL, NULL);
     if (outcome == UNKNOWN)
         return request_refuse_unknown(__func__, request, "a live handle");
     if (outcome == NOT_STARTED)
@@ -224,9 +226,10 @@ int photon_wait(photon_rid request)
                       "its transfer, FIN, join or receive first",
                       request);
     /* If it vanishes, another thread has reaped it or it has freed itself. */
-    for (struct ph_wait wait = {0}; outcome == UNDER_WAY; outcome = examine(request, NULL, NULL))
+    for (struct ph_wait wait = {0}; outcome == UNDER_WAY;
+         outcome = examine(__func__, request, NULL, NULL))
         ph_deferred_wait_step(&wait);
-    return PHOTON_OK;
+    return outcome == FAILED ? PHOTON_ERROR : PHOTON_OK;
 }
 
 static int wait_any(const char *call, struct complete_list *list, int *rank, photon_rid *id)
@@ -244,7 +247,7 @@ static int wait_any(const char *call, struct complete_list *list, int *rank, pho
             *rank = found.proc;
         if (id)
             *id = found.id;
-        return PHOTON_OK;
+        return api_check_outcome(call, found.proc);
     }
     return api_refuse_early(call);
 }

@@ -1,5 +1,6 @@
 #include "transport/api/photon/state.h"
 
+#include "transport/api/forwarding.h"
 #include "transport/collective/deferred.h"
 
 struct photon_state api;
@@ -8,7 +9,16 @@ int api_refuse_rank(const char *call, int rank)
 {
     if (!api_running())
         return api_refuse_early(call);
+    if (api_is_guest(rank))
+        return REFUSE(call, "rank %d is a forwarder; match its buffers, and put or get", rank);
     return REFUSE(call, "rank %d is not in the job; pass one from 0 to %d", rank, ph_job.size - 1);
+}
+
+int api_check_guest(const char *call, int rank)
+{
+    struct ph_error error;
+    return api.is_forwarder || forwarder_is_sound(rank, &error) ? PHOTON_OK
+                                                                : REFUSE(call, "%s", error.text);
 }
 
 int api_refuse_more_requests(const char *call, int rank)

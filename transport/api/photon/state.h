@@ -2,7 +2,7 @@
 #ifndef PH_PHOTON_STATE_H
 #define PH_PHOTON_STATE_H
 
-#include "transport/pwc/context.h"
+#include "transport/pwc/guest.h"
 
 #include <photon_pwc.h>
 
@@ -11,6 +11,8 @@ extern struct photon_state {
     atomic_int ranks; /* 0 unless Photon is running */
     uint8_t epoch;    /* counts starts, so that a message from before a restart is dropped */
     bool strict;
+    bool is_forwarder;
+    int guests; /* the ranks after the job's: its forwarders, or a forwarder's client slots */
     uint32_t id_limit, packing_limit;
     int request_limit;
     struct ph_context *context;
@@ -69,6 +71,20 @@ static inline int api_check_target(const char *call, int rank)
     if (!status && ph_unlikely(api_unreleased(rank) >= api.request_limit))
         return api_refuse_more_requests(call, rank);
     return status;
+}
+
+static inline bool api_is_guest(int rank)
+{
+    return ph_unlikely(ph_is_guest(rank)) && api_running() && rank - ph_job.size < api.guests;
+}
+
+/* Refuses if the rank is a forwarder that has failed, since what was posted to it had no effect.
+ * Needs to be called with no lock held. */
+int api_check_guest(const char *call, int rank);
+
+static inline int api_check_outcome(const char *call, int rank)
+{
+    return api_is_guest(rank) ? api_check_guest(call, rank) : PHOTON_OK;
 }
 
 /* api_check, and that the call has somewhere to put its result. */

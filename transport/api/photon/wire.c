@@ -72,11 +72,13 @@ void wire_open(void)
 {
     assemblies = ph_alloc_zeroed(ph_job.size, sizeof *assemblies);
     ph_listen(PH_SERVICE_PHOTON, receive);
+    ph_guests_listen(PH_SERVICE_PHOTON, rendezvous_receive_from_guest);
 }
 
 void wire_close(void)
 {
     ph_listen(PH_SERVICE_PHOTON, NULL);
+    ph_guests_listen(PH_SERVICE_PHOTON, NULL);
     for (int rank = 0; rank < ph_job.size; rank++)
         free(assemblies[rank]);
     free(assemblies);

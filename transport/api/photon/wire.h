@@ -26,6 +26,9 @@ typedef void wire_receiver(int rank, const struct wire_header *, size_t bytes);
 wire_receiver events_receive, rendezvous_receive_advert, rendezvous_receive_fin, atomic_receive,
     datagram_receive_address, datagram_receive;
 
+/* The only messages that a guest may send. It checks them, and refuses the rest. */
+ph_guest_receiver rendezvous_receive_from_guest;
+
 void wire_open(void);
 void wire_close(void);
 
