@@ -70,6 +70,7 @@ static bool start(const char *call, int thread_level, struct ph_error *error)
     struct ph_settings settings;
     if (!ph_settings_read(&settings, error) || !ph_engine_acquire(NULL, &settings, error))
         return false;
+    PH_PROFILED(call);
     runtime.epoch++;
     runtime.thread_level = thread_level;
     runtime.checking = settings.check;
@@ -77,7 +78,7 @@ static bool start(const char *call, int thread_level, struct ph_error *error)
     runtime.peers = ph_alloc_zeroed(ph_job.size, sizeof *runtime.peers);
     teams_open();
     compare_notes(call);
-    runtime.observed = runtime.checking;
+    runtime.observed = runtime.checking || ph_profiling;
     runtime.inlining = !runtime.observed && !profiling_tool_present();
     heap_open(call, settings.heap_floor);
     globals_open(call);
@@ -133,6 +134,7 @@ void life_finalize(const char *call)
     }
     synchronize_for_the_last_time(call);
     runtime.initialized = false;
+    runtime.observed = false;
     collective_forget_sets();
     teams_close();
     globals_close();

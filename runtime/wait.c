@@ -28,6 +28,7 @@ bool wait_step(const char *call, struct ph_wait *wait)
 /* For a program that does its own waiting, and may have other work: so this never sleeps. */
 static void poll_once(const char *call)
 {
+    ph_tally_wait(false);
     context_flush(call, SHMEM_CTX_DEFAULT);
     ph_flush_all();
     if (!ph_progress() && ph_core_is_shared())

@@ -24,6 +24,7 @@ tools_oshrun_oshrun_SOURCES = tools/oshrun/main.c \
 	tools/oshrun/options.c tools/oshrun/options.h \
 	tools/oshrun/output.c tools/oshrun/output.h \
 	tools/oshrun/process.c tools/oshrun/process.h \
+	tools/oshrun/profile.c tools/oshrun/profile.h \
 	tools/oshrun/server.c tools/oshrun/server.h
 tools_oshrun_oshrun_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
 tools_oshrun_oshrun_LDADD = tools/libcommon.la $(PMIX_LIBS) $(HWLOC_LIBS)

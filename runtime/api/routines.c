@@ -20,6 +20,7 @@
         __attribute__((unused)) const char *call = #NAME; \
         if (ph_unlikely(runtime.observed)) {              \
             enum { observed = true };                     \
+            PH_PROFILED(call);                            \
             __VA_ARGS__;                                  \
         } else {                                          \
             enum { observed = false };                    \

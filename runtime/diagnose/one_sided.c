@@ -4,9 +4,10 @@
 #include "runtime/diagnose/usage.h"
 
 /* Returns the target's rank. */
-static inline int observe_target(const char *call, shmem_ctx_t handle, int pe)
+static inline int observe_target(const char *call, shmem_ctx_t handle, size_t bytes, int pe)
 {
     int rank = context_rank(call, context_of(call, handle), pe);
+    ph_tally_transfer(rank, bytes);
     if (runtime.checking)
         usage_check_thread(call, handle);
     return rank;
@@ -17,7 +18,7 @@ static inline void observe_copy(const char *call, shmem_ctx_t handle, const void
 {
     if (!bytes)
         return;
-    int rank = observe_target(call, handle, pe);
+    int rank = observe_target(call, handle, bytes, pe);
     if (runtime.checking) {
         bounds_check((struct argument){call, "dest", dest, puts ? rank : ph_job.rank}, bytes);
         bounds_check((struct argument){call, "source", source, puts ? ph_job.rank : rank}, bytes);
@@ -57,7 +58,7 @@ void observed_rma_get_nbi(const char *call, shmem_ctx_t handle, void *dest, cons
 static void observe_word(const char *call, shmem_ctx_t handle, const char *name,
                          const void *address, size_t width, int pe)
 {
-    int rank = observe_target(call, handle, pe);
+    int rank = observe_target(call, handle, width, pe);
     if (runtime.checking)
         bounds_check((struct argument){call, name, address, rank}, width);
 }
@@ -78,7 +79,7 @@ static void observe_strided(const char *call, shmem_ctx_t handle, const void *de
     size_t bytes = rma_bytes(strides->count, rma_bytes(strides->block, strides->width));
     if (!bytes)
         return;
-    int rank = observe_target(call, handle, pe);
+    int rank = observe_target(call, handle, bytes, pe);
     if (runtime.checking) {
         bounds_check_strided((struct argument){call, "dest", dest, puts ? rank : ph_job.rank},
                              strides, strides->dest);

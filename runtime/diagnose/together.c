@@ -9,9 +9,10 @@ static void check_own(const char *call, const char *name, const void *address, s
     bounds_check((struct argument){call, name, address, ph_job.rank}, bytes);
 }
 
-/* Returns whether the call is to be checked. */
-static bool observe(const struct team *team)
+/* Counts this PE's part of the data, and returns whether the call is to be checked. */
+static bool observe(const struct team *team, size_t bytes)
 {
+    ph_tally_transfer(PH_NO_TARGET, bytes);
     return runtime.checking && team;
 }
 
@@ -60,7 +61,7 @@ void observed_collective_barrier(const char *call, const struct team *team)
 static void observe_broadcast(const char *call, const struct team *team, const void *dest,
                               const void *source, size_t bytes, int root)
 {
-    if (!observe(team))
+    if (!observe(team, bytes))
         return;
     agreement_check(call, team, " with %zu bytes and root %d", bytes, root);
     check_own(call, team->me == root ? "source" : "dest", team->me == root ? source : dest, bytes);
@@ -83,7 +84,7 @@ void observed_collective_broadcast_to_others(const char *call, const struct team
 int observed_collective_collect(const char *call, const struct team *team, void *dest,
                                 const void *source, size_t bytes)
 {
-    if (observe(team)) {
+    if (observe(team, bytes)) {
         agreement_check(call, team, "%s", "");
         size_t total = bytes;
         ph_allreduce(team->group, call, &total, &total, 1,
@@ -97,7 +98,7 @@ int observed_collective_collect(const char *call, const struct team *team, void 
 int observed_collective_fcollect(const char *call, const struct team *team, void *dest,
                                  const void *source, size_t bytes)
 {
-    if (observe(team))
+    if (observe(team, bytes))
         check_sized(call, team, dest, rma_bytes(bytes, team->members.size), source, bytes);
     return collective_fcollect(call, team, dest, source, bytes);
 }
@@ -106,7 +107,7 @@ int observed_collective_alltoall(const char *call, const struct team *team, void
                                  const void *source, const struct strides *strides)
 {
     size_t bytes = rma_bytes(strides->count, strides->width);
-    if (observe(team)) {
+    if (observe(team, bytes)) {
         agreement_check(call, team, " with %zu bytes and strides %td and %td", bytes, strides->dest,
                         strides->source);
         struct strides all = *strides;
@@ -121,7 +122,7 @@ int observed_collective_alltoall(const char *call, const struct team *team, void
 static void observe_reduction(const char *call, const struct team *team, const void *dest,
                               const void *source, size_t bytes)
 {
-    if (observe(team))
+    if (observe(team, bytes))
         check_sized(call, team, dest, bytes, source, bytes);
 }
 

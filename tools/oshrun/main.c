@@ -3,6 +3,7 @@
 #include "tools/oshrun/handover.h"
 #include "tools/oshrun/job.h"
 #include "tools/oshrun/options.h"
+#include "tools/oshrun/profile.h"
 
 #include <unistd.h>
 
@@ -11,6 +12,9 @@ int main(int argc, char **argv)
     static struct options options;
     options_parse(&options, argc, argv);
     const char *scratch = guard_start();
+    int status =
+        handover_needed(&options) ? handover_run(&options, scratch) : job_run(&options, scratch);
+    profile_confirm();
     /* _exit, because PMIx's threads still run and must not see its libraries torn down. */
-    _exit(handover_needed(&options) ? handover_run(&options, scratch) : job_run(&options, scratch));
+    _exit(status);
 }

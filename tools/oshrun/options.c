@@ -1,6 +1,7 @@
 #include "tools/oshrun/options.h"
 
 #include "config.h"
+#include "tools/oshrun/profile.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -20,6 +21,7 @@ static const char help[] =
     "  --timeout SECONDS       after that long, print what each PE is doing and end the\n"
     "                          job with status 124; SIGQUIT prints it at any time\n"
     "  --check                 stop at the first misuse of OpenSHMEM, and name it\n"
+    "  --profile FILE          write a profile of the job to FILE.html or FILE.json\n"
     "  --bind-to UNIT          none, hwthread, core, l1cache, l2cache, l3cache, numa or\n"
     "                          package (default: each PE gets a share of the cores)\n"
     "  --map-by UNIT[:PE=N]    deal PEs out to these units, with N cores each; also\n"
@@ -39,6 +41,7 @@ enum {
     DIRECTORY,
     TIMEOUT,
     CHECK,
+    PROFILE,
     BIND_TO,
     MAP_BY,
     USE_HWTHREADS,
@@ -63,6 +66,7 @@ static const struct option long_options[] = {
     {"wdir", required_argument, NULL, DIRECTORY},
     {"timeout", required_argument, NULL, TIMEOUT},
     {"check", no_argument, NULL, CHECK},
+    {"profile", required_argument, NULL, PROFILE},
     {"bind-to", required_argument, NULL, BIND_TO},
     {"map-by", required_argument, NULL, MAP_BY},
     {"use-hwthread-cpus", no_argument, NULL, USE_HWTHREADS},
@@ -136,6 +140,9 @@ static void apply_option(struct options *options, struct program *program, int o
         break;
     case CHECK:
         setenv("PHOTON_CHECK", "on", 1);
+        break;
+    case PROFILE:
+        profile_request(optarg);
         break;
     case BIND_TO:
         placement_parse_bind_to(&options->placement, optarg);

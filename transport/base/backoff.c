@@ -59,6 +59,7 @@ bool ph_core_is_shared(void)
 
 static void yield_and_learn(uint64_t now, bool was_shared)
 {
+    ph_tally_wait(true);
     sched_yield();
     if (crowding == PH_CROWDED)
         return;

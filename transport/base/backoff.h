@@ -2,6 +2,8 @@
 #ifndef PH_BASE_BACKOFF_H
 #define PH_BASE_BACKOFF_H
 
+#include "transport/base/tally.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -40,9 +42,12 @@ void ph_yield_if_spinning(void);
 enum { PH_EMPTY_POLLS_PER_LOOK = 16 };
 static inline void ph_polled(bool found_work)
 {
-    if (found_work)
+    if (found_work) {
         ph_empty_polls = 0;
-    else if (++ph_empty_polls % PH_EMPTY_POLLS_PER_LOOK == 0)
+        return;
+    }
+    ph_tally_wait(false);
+    if (++ph_empty_polls % PH_EMPTY_POLLS_PER_LOOK == 0)
         ph_yield_if_spinning();
 }
 

@@ -1,5 +1,7 @@
 libphoton_la_SOURCES += \
 	transport/base/ranks.h \
+	transport/base/tally.c \
+	transport/base/tally.h \
 	transport/base/waiting.c \
 	transport/base/waiting.h \
 	transport/diagnose/crash.c \
@@ -8,7 +10,11 @@ libphoton_la_SOURCES += \
 	transport/diagnose/examine.h \
 	transport/diagnose/inquiry.c \
 	transport/diagnose/inquiry.h \
+	transport/diagnose/json.c \
 	transport/diagnose/life.c \
+	transport/diagnose/page.c \
+	transport/diagnose/profile.c \
+	transport/diagnose/profile.h \
 	transport/diagnose/report.c \
 	transport/diagnose/report.h \
 	transport/diagnose/stack.c \

@@ -72,8 +72,10 @@ __attribute__((destructor)) static void stop(void)
     if (exit_hook)
         exit_hook(exit_status);
     bool orderly = exit_status == 0 || users == 0;
-    if (orderly)
+    if (orderly) {
+        announce(PH_ENGINE_EXITING, NULL);
         ph_engine_drain();
+    }
     ph_helper_stop();
     for (struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
         if (!port->backend)
@@ -142,14 +144,18 @@ bool ph_engine_acquire(const struct ph_exchange *exchange, const struct ph_setti
     pthread_mutex_lock(&life_lock);
     bool restarted = ph_ports[PH_NODE_PORT].backend != NULL;
     bool running = restarted || start(exchange, settings, error);
-    if (running && users++ == 0 && restarted)
+    if (running && users++ == 0 && restarted) {
         ph_boot_report_finalized(false);
+        announce(PH_ENGINE_RESUMED, NULL);
+    }
     pthread_mutex_unlock(&life_lock);
     return running;
 }
 
 void ph_engine_release(void)
 {
+    if (users == 1)
+        announce(PH_ENGINE_PAUSING, NULL);
     ph_engine_drain();
     pthread_mutex_lock(&life_lock);
     if (--users == 0)

@@ -24,7 +24,12 @@ void ph_engine_drain(void);
 void ph_engine_at_exit(void (*hook)(int status));
 
 /* For the diagnostics, which lie above the engine. The settings come with the first event only. */
-enum ph_engine_event { PH_ENGINE_STARTED };
+enum ph_engine_event {
+    PH_ENGINE_STARTED,
+    PH_ENGINE_PAUSING, /* its last user is leaving */
+    PH_ENGINE_RESUMED,
+    PH_ENGINE_EXITING, /* in good order */
+};
 void ph_engine_follow(void (*follower)(enum ph_engine_event, const struct ph_settings *));
 
 /* Whether this process is a forked child of a PE, and so no part of the job. */
@@ -55,6 +60,7 @@ enum ph_service {
     PH_SERVICE_CHARM,
     PH_SERVICE_INQUIRY,
     PH_SERVICE_CHECK,
+    PH_SERVICE_PROFILE,
     PH_SERVICES
 };
 

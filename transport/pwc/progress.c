@@ -43,6 +43,7 @@ bool ph_progress(void)
 
 void ph_wait_step(struct ph_wait *wait)
 {
+    ph_tally_wait(true);
     if (!wait->flushed)
         wait->flushed = !ph_flush_all();
     if (ph_progress())

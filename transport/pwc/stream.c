@@ -59,11 +59,38 @@ void ph_stream_mark_dirty(struct ph_context *context, struct ph_stream *stream)
     }
 }
 
+static size_t record_length(const struct ph_record *record)
+{
+    switch (record->kind) {
+    case PH_RECORD_PUT:
+        return sizeof(struct ph_access_record) + ph_padded(record->size);
+    case PH_RECORD_GET:
+        return sizeof(struct ph_access_record);
+    case PH_RECORD_ATOMIC:
+        return offsetof(struct ph_atomic_record, compare);
+    case PH_RECORD_FETCH_ATOMIC:
+        return sizeof(struct ph_atomic_record);
+    default:
+        return sizeof *record + ph_padded(record->size);
+    }
+}
+
+/* The records are counted here, so that appending one costs nothing more without a profile. */
+static void tally_batch(const char *next, const char *end)
+{
+    size_t records = 0;
+    for (; next < end; records++)
+        next += record_length((const struct ph_record *)next);
+    ph_tally_add_batch(records);
+}
+
 static bool send_batch(struct ph_stream *stream)
 {
     size_t used = atomic_load_explicit(&stream->used, memory_order_acquire);
     if (used == stream->sent)
         return false;
+    if (ph_unlikely(ph_profiling))
+        tally_batch(stream->buffer + stream->sent, stream->buffer + used);
     /* This may include the next record's share, which the next batch then lacks. */
     size_t answer_bytes = atomic_load_explicit(&stream->answer_bytes, memory_order_relaxed);
     struct ph_peer *peer = stream->peer;
@@ -206,6 +233,8 @@ bool ph_stream_bypass(struct ph_context *context, struct ph_stream *stream, stru
     ph_lock(&port->lock);
     bool sent = ph_outbox_bypass(stream->peer, parts, count);
     ph_unlock(&port->lock);
+    if (sent && ph_unlikely(ph_profiling))
+        ph_tally_add_batch(1);
     if (sent) {
         stream->unconfirmed = true;
         note_records(context, stream);

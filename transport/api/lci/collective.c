@@ -109,6 +109,7 @@ static bool advance(LCIX_collective_t coll)
 
 LCI_error_t LCIX_coll_progress(LCIX_collective_t *coll)
 {
+    PH_PROFILED(__func__);
     LCIX_collective_t state = coll ? *coll : NULL;
     if (!state)
         return LCI_OK;
@@ -162,29 +163,34 @@ static LCI_error_t start(struct LCIX_collective_s plan, LCI_request_t request,
 LCI_error_t LCIX_barrier(LCI_endpoint_t ep, LCI_tag_t tag, LCI_comp_t completion,
                          void *user_context, LCIX_collective_t *coll)
 {
+    PH_PROFILED(__func__);
     return START(LCI_MEDIUM, .mbuffer = {0}, .gathers = true);
 }
 
 LCI_error_t LCIX_bcastm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int root, LCI_tag_t tag,
                         LCI_comp_t completion, void *user_context, LCIX_collective_t *coll)
 {
+    PH_PROFILED(__func__);
     return START(LCI_MEDIUM, .mbuffer = buffer, .root = root);
 }
 
 LCI_error_t LCIX_bcastl(LCI_endpoint_t ep, LCI_lbuffer_t buffer, int root, LCI_tag_t tag,
                         LCI_comp_t completion, void *user_context, LCIX_collective_t *coll)
 {
+    PH_PROFILED(__func__);
     return START(LCI_LONG, .lbuffer = buffer, .root = root);
 }
 
 LCI_error_t LCIX_allreducem(LCI_endpoint_t ep, LCI_mbuffer_t buffer, LCI_op_t op, LCI_tag_t tag,
                             LCI_comp_t completion, void *user_context, LCIX_collective_t *coll)
 {
+    PH_PROFILED(__func__);
     return START(LCI_MEDIUM, .mbuffer = buffer, .op = op, .gathers = true);
 }
 
 LCI_error_t LCIX_allreducel(LCI_endpoint_t ep, LCI_lbuffer_t buffer, LCI_op_t op, LCI_tag_t tag,
                             LCI_comp_t completion, void *user_context, LCIX_collective_t *coll)
 {
+    PH_PROFILED(__func__);
     return START(LCI_LONG, .lbuffer = buffer, .op = op, .gathers = true);
 }

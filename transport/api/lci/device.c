@@ -103,6 +103,7 @@ bool lci_advance(LCI_device_t device, bool with_handlers)
 
 LCI_FAST_PATH LCI_error_t LCI_progress(LCI_device_t device)
 {
+    PH_PROFILED(__func__);
     lci_check_device(__func__, device);
     bool worked = lci_advance(device, true);
     ph_polled(worked);

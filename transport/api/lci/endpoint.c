@@ -82,6 +82,7 @@ void lci_endpoints_open(void)
 
 LCI_error_t LCI_endpoint_init(LCI_endpoint_t *ep_ptr, LCI_device_t device, LCI_plist_t plist)
 {
+    PH_PROFILED(__func__);
     lci_check_device(__func__, device);
     lci_check_pointer(__func__, "ep_ptr", ep_ptr);
     lci_check_pointer(__func__, "plist", plist);
@@ -118,6 +119,7 @@ static void close_endpoint(LCI_endpoint_t ep)
 
 LCI_error_t LCI_endpoint_free(LCI_endpoint_t *ep_ptr)
 {
+    PH_PROFILED(__func__);
     lci_check_pointer(__func__, "ep_ptr", ep_ptr);
     if (*ep_ptr && lci_running) /* LCI_finalize has freed them all. */
         close_endpoint(*ep_ptr);

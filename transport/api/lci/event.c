@@ -97,18 +97,21 @@ static LCI_error_t create_queue(const char *call, LCI_comp_t *cq)
 
 LCI_error_t LCI_queue_create(LCI_device_t device, LCI_comp_t *cq)
 {
+    PH_PROFILED(__func__);
     (void)device;
     return create_queue(__func__, cq);
 }
 
 LCI_error_t LCI_queue_createx(LCI_device_t device, size_t max_length, LCI_comp_t *cq)
 {
+    PH_PROFILED(__func__);
     (void)device, (void)max_length; /* Every queue holds that many, and more. */
     return create_queue(__func__, cq);
 }
 
 LCI_error_t LCI_queue_free(LCI_comp_t *cq)
 {
+    PH_PROFILED(__func__);
     lci_check_pointer(__func__, "cq", cq);
     ph_queue_clear(queue_of(__func__, *cq));
     free_object(cq);
@@ -117,6 +120,7 @@ LCI_error_t LCI_queue_free(LCI_comp_t *cq)
 
 LCI_error_t LCI_queue_len(LCI_comp_t cq, size_t *len)
 {
+    PH_PROFILED(__func__);
     lci_check_pointer(__func__, "len", len);
     *len = ph_queue_length(queue_of(__func__, cq));
     return LCI_OK;
@@ -132,12 +136,14 @@ static inline size_t pop(const char *call, LCI_comp_t cq, LCI_request_t *request
 
 LCI_FAST_PATH LCI_error_t LCI_queue_pop(LCI_comp_t cq, LCI_request_t *request)
 {
+    PH_PROFILED(__func__);
     return poll_result(pop(__func__, cq, request, 1));
 }
 
 LCI_error_t LCI_queue_pop_multiple(LCI_comp_t cq, size_t request_count, LCI_request_t *requests,
                                    size_t *return_count)
 {
+    PH_PROFILED(__func__);
     lci_check_pointer(__func__, "return_count", return_count);
     *return_count = pop(__func__, cq, requests, request_count);
     ph_polled(*return_count);
@@ -154,11 +160,13 @@ static LCI_error_t await(const char *call, LCI_comp_t cq, LCI_request_t *request
 
 LCI_error_t LCI_queue_wait(LCI_comp_t cq, LCI_request_t *request)
 {
+    PH_PROFILED(__func__);
     return await(__func__, cq, request, 1);
 }
 
 LCI_error_t LCI_queue_wait_multiple(LCI_comp_t cq, size_t request_count, LCI_request_t *requests)
 {
+    PH_PROFILED(__func__);
     return await(__func__, cq, requests, request_count);
 }
 
@@ -170,6 +178,7 @@ void lci_sync_init(struct lci_sync *sync, int threshold)
 
 LCI_error_t LCI_sync_create(LCI_device_t device, int threshold, LCI_comp_t *completion)
 {
+    PH_PROFILED(__func__);
     (void)device;
     lci_check_range(__func__, "threshold", threshold, 1, INT_MAX);
     lci_check_pointer(__func__, "completion", completion);
@@ -180,6 +189,7 @@ LCI_error_t LCI_sync_create(LCI_device_t device, int threshold, LCI_comp_t *comp
 
 LCI_error_t LCI_sync_free(LCI_comp_t *completion)
 {
+    PH_PROFILED(__func__);
     lci_check_pointer(__func__, "completion", completion);
     ph_synchronizer_destroy(sync_of(__func__, *completion));
     free_object(completion);
@@ -188,6 +198,7 @@ LCI_error_t LCI_sync_free(LCI_comp_t *completion)
 
 LCI_error_t LCI_sync_signal(LCI_comp_t completion, LCI_request_t request)
 {
+    PH_PROFILED(__func__);
     request.flag = LCI_OK;
     ph_synchronizer_signal(sync_of(__func__, completion), &request);
     return LCI_OK;
@@ -195,11 +206,13 @@ LCI_error_t LCI_sync_signal(LCI_comp_t completion, LCI_request_t request)
 
 LCI_error_t LCI_sync_test(LCI_comp_t completion, LCI_request_t request[])
 {
+    PH_PROFILED(__func__);
     return poll_result(ph_synchronizer_test(sync_of(__func__, completion), request));
 }
 
 LCI_error_t LCI_sync_wait(LCI_comp_t completion, LCI_request_t request[])
 {
+    PH_PROFILED(__func__);
     struct ph_synchronizer *sync = sync_of(__func__, completion);
     for (struct ph_wait wait = {0}; !ph_synchronizer_test(sync, request);)
         ph_wait_step(&wait);
@@ -208,6 +221,7 @@ LCI_error_t LCI_sync_wait(LCI_comp_t completion, LCI_request_t request[])
 
 LCI_error_t LCI_handler_create(LCI_device_t device, LCI_handler_t handler, LCI_comp_t *completion)
 {
+    PH_PROFILED(__func__);
     (void)device;
     lci_check_pointer(__func__, "handler", (void *)handler);
     lci_check_pointer(__func__, "completion", completion);

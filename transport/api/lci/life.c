@@ -143,6 +143,7 @@ LCI_error_t LCI_initialize(void)
     struct ph_error error;
     if (!lci_variables_read(&settings, &error) || !ph_engine_acquire(NULL, &settings, &error))
         ph_fatal(__func__, "%s", error.text);
+    PH_PROFILED(__func__);
     LCI_RANK = ph_job.rank;
     LCI_NUM_PROCESSES = ph_job.size;
     if (!everyone) /* Like the engine's connections, it serves every later start too. */
@@ -173,6 +174,7 @@ LCI_error_t LCI_initialized(int *flag)
 
 LCI_error_t LCI_finalize(void)
 {
+    PH_PROFILED(__func__);
     if (ph_engine_is_inherited()) /* A forked child inherits exit handlers that may call this. */
         return LCI_OK;
     lci_check_running(__func__);
@@ -196,6 +198,7 @@ LCI_error_t LCI_finalize(void)
 
 LCI_error_t LCI_barrier(void)
 {
+    PH_PROFILED(__func__);
     lci_check_running(__func__);
     meet((struct meeting){{.run = barrier}, .call = __func__}, only(LCI_UR_DEVICE));
     return LCI_OK;
@@ -212,16 +215,19 @@ static LCI_error_t open_device(const char *call, LCI_device_t *device_ptr)
 
 LCI_error_t LCI_device_init(LCI_device_t *device_ptr)
 {
+    PH_PROFILED(__func__);
     return open_device(__func__, device_ptr);
 }
 
 LCI_error_t LCI_device_initx(LCI_device_t *device_ptr)
 {
+    PH_PROFILED(__func__);
     return open_device(__func__, device_ptr);
 }
 
 LCI_error_t LCI_device_free(LCI_device_t *device_ptr)
 {
+    PH_PROFILED(__func__);
     lci_check_pointer(__func__, "device_ptr", device_ptr);
     lci_check_device(__func__, *device_ptr);
     if (*device_ptr == LCI_UR_DEVICE)

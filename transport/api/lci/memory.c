@@ -59,6 +59,7 @@ struct ph_loan lci_lend(const char *call, const LCI_lbuffer_t *buffer)
 LCI_error_t LCI_memory_register(LCI_device_t device, void *address, size_t length,
                                 LCI_segment_t *segment)
 {
+    PH_PROFILED(__func__);
     (void)device; /* A segment works on every device. */
     lci_check_buffer(__func__, "the memory", address, length, PTRDIFF_MAX);
     lci_check_pointer(__func__, "segment", segment);
@@ -68,6 +69,7 @@ LCI_error_t LCI_memory_register(LCI_device_t device, void *address, size_t lengt
 
 LCI_error_t LCI_memory_deregister(LCI_segment_t *segment)
 {
+    PH_PROFILED(__func__);
     lci_check_pointer(__func__, "segment", segment);
     free_segment(*segment);
     *segment = NULL;
@@ -97,6 +99,7 @@ static LCI_error_t allocate(const char *call, size_t size, size_t alignment, LCI
 
 LCI_error_t LCI_lbuffer_alloc(LCI_device_t device, size_t size, LCI_lbuffer_t *lbuffer)
 {
+    PH_PROFILED(__func__);
     (void)device;
     return allocate(__func__, size, PH_CACHE_LINE, lbuffer);
 }
@@ -104,6 +107,7 @@ LCI_error_t LCI_lbuffer_alloc(LCI_device_t device, size_t size, LCI_lbuffer_t *l
 LCI_error_t LCI_lbuffer_memalign(LCI_device_t device, size_t size, size_t alignment,
                                  LCI_lbuffer_t *lbuffer)
 {
+    PH_PROFILED(__func__);
     (void)device;
     return allocate(__func__, size, alignment, lbuffer);
 }
@@ -111,6 +115,7 @@ LCI_error_t LCI_lbuffer_memalign(LCI_device_t device, size_t size, size_t alignm
 /* Programs also pass heap memory that they registered themselves. */
 LCI_error_t LCI_lbuffer_free(LCI_lbuffer_t lbuffer)
 {
+    PH_PROFILED(__func__);
     LCI_segment_t segment = lbuffer.segment;
     if (segment && segment->owns_memory && segment->base != lbuffer.address)
         ph_fatal(__func__, "address %p is not the start of the buffer, which is at %p",
@@ -122,6 +127,7 @@ LCI_error_t LCI_lbuffer_free(LCI_lbuffer_t lbuffer)
 
 LCI_error_t LCI_mbuffer_alloc(LCI_device_t device, LCI_mbuffer_t *mbuffer)
 {
+    PH_PROFILED(__func__);
     lci_check_device(__func__, device);
     lci_check_pointer(__func__, "mbuffer", mbuffer);
     void *address = ph_packet_take(&device->packets, PH_PACKET_OUTGOING, LCI_SERVER_NUM_PKTS);
@@ -142,6 +148,7 @@ bool lci_packet_free(const char *call, const void *address)
 
 LCI_error_t LCI_mbuffer_free(LCI_mbuffer_t mbuffer)
 {
+    PH_PROFILED(__func__);
     lci_check_running(__func__);
     if (!lci_packet_free(__func__, mbuffer.address))
         ph_fatal(__func__, "%p is not the address of a packet", mbuffer.address);

@@ -359,12 +359,14 @@ static LCI_error_t receive(const char *call, LCI_endpoint_t ep, enum lci_kind ki
 LCI_FAST_PATH LCI_error_t LCI_recvs(LCI_endpoint_t ep, int rank, LCI_tag_t tag,
                                     LCI_comp_t completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     return receive(__func__, ep, LCI_SEND_SHORT, NULL, rank, tag, completion, user_context);
 }
 
 LCI_FAST_PATH LCI_error_t LCI_recvm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank,
                                     LCI_tag_t tag, LCI_comp_t completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     lci_check_buffer(__func__, "the buffer", buffer.address, buffer.length, PTRDIFF_MAX);
     return receive(__func__, ep, LCI_SEND_MEDIUM,
                    &(LCI_lbuffer_t){.address = buffer.address, .length = buffer.length}, rank, tag,
@@ -374,12 +376,14 @@ LCI_FAST_PATH LCI_error_t LCI_recvm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int
 LCI_error_t LCI_recvmn(LCI_endpoint_t ep, int rank, LCI_tag_t tag, LCI_comp_t completion,
                        void *user_context)
 {
+    PH_PROFILED(__func__);
     return receive(__func__, ep, LCI_SEND_MEDIUM, NULL, rank, tag, completion, user_context);
 }
 
 LCI_error_t LCI_recvl(LCI_endpoint_t ep, LCI_lbuffer_t buffer, int rank, LCI_tag_t tag,
                       LCI_comp_t completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     if (buffer.address)
         lci_check_lbuffer(__func__, &buffer);
     return receive(__func__, ep, LCI_SEND_LONG, buffer.address ? &buffer : NULL, rank, tag,

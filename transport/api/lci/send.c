@@ -30,6 +30,7 @@ static inline LCI_error_t send_eagerly(const struct envelope *to, const void *da
     if (ph_unlikely(!lci_may_send(to->ep->device, to->rank)))
         return LCI_ERR_RETRY;
     struct lci_header header = lci_header(to->ep, to->kind, to->tag);
+    ph_tally_transfer(to->rank, bytes);
     lci_transmit(to->ep->device, to->rank, &header, data, bytes);
     return LCI_OK;
 }
@@ -58,12 +59,23 @@ static LCI_error_t send_medium(const struct envelope *to, LCI_mbuffer_t buffer,
     return result;
 }
 
+static inline size_t length_of(LCI_data_type_t type, const LCI_data_t *data)
+{
+    if (type == LCI_LONG)
+        return data->lbuffer.length;
+    size_t length = data->iovec.piggy_back.length;
+    for (int i = 0; i < data->iovec.count; i++)
+        length += data->iovec.lbuffers[i].length;
+    return length;
+}
+
 static LCI_error_t offer(const struct envelope *to, LCI_data_type_t type, LCI_data_t data,
                          LCI_comp_t completion, void *user_context)
 {
     struct lci_event event = source_event(to, type, data, completion, user_context);
     if (!lci_may_send(to->ep->device, to->rank))
         return LCI_ERR_RETRY;
+    ph_tally_transfer(to->rank, length_of(type, &data));
     lci_offer(to->call, to->ep, to->kind, &event);
     return LCI_OK;
 }
@@ -83,52 +95,61 @@ static LCI_error_t send_long(const struct envelope *to, LCI_lbuffer_t buffer, LC
 
 LCI_FAST_PATH LCI_error_t LCI_sends(LCI_endpoint_t ep, LCI_short_t src, int rank, LCI_tag_t tag)
 {
+    PH_PROFILED(__func__);
     return send_eagerly(TO(LCI_SEND_SHORT, 0), &src, sizeof src);
 }
 
 LCI_error_t LCI_sendm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag)
 {
+    PH_PROFILED(__func__);
     return send_eagerly(TO(LCI_SEND_MEDIUM, 0), buffer.address, buffer.length);
 }
 
 LCI_error_t LCI_sendmn(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag)
 {
+    PH_PROFILED(__func__);
     return send_medium(TO(LCI_SEND_MEDIUM, 0), buffer, NULL, NULL);
 }
 
 LCI_error_t LCI_sendmc(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag,
                        LCI_comp_t completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     return send_medium(TO(LCI_SEND_MEDIUM, 0), buffer, completion, user_context);
 }
 
 LCI_error_t LCI_sendl(LCI_endpoint_t ep, LCI_lbuffer_t buffer, int rank, LCI_tag_t tag,
                       LCI_comp_t completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     return send_long(TO(LCI_SEND_LONG, 0), buffer, completion, user_context);
 }
 
 LCI_FAST_PATH LCI_error_t LCI_puts(LCI_endpoint_t ep, LCI_short_t src, int rank, LCI_tag_t tag,
                                    uintptr_t remote_completion)
 {
+    PH_PROFILED(__func__);
     return send_eagerly(TO(LCI_PUT_SHORT, remote_completion), &src, sizeof src);
 }
 
 LCI_error_t LCI_putma(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag,
                       uintptr_t remote_completion)
 {
+    PH_PROFILED(__func__);
     return send_eagerly(TO(LCI_PUT_MEDIUM, remote_completion), buffer.address, buffer.length);
 }
 
 LCI_error_t LCI_putmna(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag,
                        uintptr_t remote_completion)
 {
+    PH_PROFILED(__func__);
     return send_medium(TO(LCI_PUT_MEDIUM, remote_completion), buffer, NULL, NULL);
 }
 
 LCI_error_t LCI_putmac(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag,
                        uintptr_t remote_completion, LCI_comp_t local_completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     return send_medium(TO(LCI_PUT_MEDIUM, remote_completion), buffer, local_completion,
                        user_context);
 }
@@ -136,6 +157,7 @@ LCI_error_t LCI_putmac(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_ta
 LCI_error_t LCI_putla(LCI_endpoint_t ep, LCI_lbuffer_t buffer, LCI_comp_t completion, int rank,
                       LCI_tag_t tag, uintptr_t remote_completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     return send_long(TO(LCI_PUT_LONG, remote_completion), buffer, completion, user_context);
 }
 
@@ -155,6 +177,7 @@ size_t LCI_get_iovec_piggy_back_size(int count)
 LCI_error_t LCI_putva(LCI_endpoint_t ep, LCI_iovec_t iovec, LCI_comp_t completion, int rank,
                       LCI_tag_t tag, uintptr_t remote_completion, void *user_context)
 {
+    PH_PROFILED(__func__);
     lci_check_buffer(__func__, "the piggy-back", iovec.piggy_back.address, iovec.piggy_back.length,
                      piggy_back_size(__func__, iovec.count, 1));
     lci_check_pointer(__func__, "lbuffers", iovec.lbuffers);

@@ -84,6 +84,7 @@ void atomic_receive(int rank, const struct wire_header *header, size_t bytes)
 int photon_atomic(int proc, photonBuffer lbuf, photonBuffer rbuf, photon_datatype datatype,
                   photon_atomic_op op, photon_rid local, photon_rid remote, int flags)
 {
+    PH_PROFILED(__func__);
     static const enum ph_operator operators[] = {
         [PHOTON_ATOMIC_MIN] = PH_MIN, [PHOTON_ATOMIC_MAX] = PH_MAX, [PHOTON_ATOMIC_SUM] = PH_SUM};
     int status = api_check_target(__func__, proc);
@@ -103,6 +104,7 @@ int photon_atomic(int proc, photonBuffer lbuf, photonBuffer rbuf, photon_datatyp
                  (status = buffers_locate(__func__, proc, rbuf, size, &place))))
         return status;
 
+    ph_tally_transfer(proc, size);
     ph_enter(api.context);
     if (api.strict)
         ph_order(api.context, proc);

@@ -29,6 +29,7 @@ static void drop_region(uint64_t key, void (*drop)(struct ph_region *))
 
 int photon_register_buffer(void *buf, uint64_t size)
 {
+    PH_PROFILED(__func__);
     if (!is_range(buf, size))
         return REFUSE(__func__, "%" PRIu64 " bytes at %p are not memory; check both", size, buf);
     ph_lock(&lock);
@@ -59,6 +60,7 @@ static int refuse_unregistered(const char *call, uintptr_t base, uint64_t size)
 
 int photon_unregister_buffer(void *buf, uint64_t size)
 {
+    PH_PROFILED(__func__);
     ph_lock(&lock);
     const struct ph_region *region = ph_region_find(buf, size);
     uint64_t key = region ? region->key : 0;
@@ -100,6 +102,7 @@ static const struct photon_buffer_priv_t *keys_of(const void *base, uint64_t siz
 
 int photon_get_buffer_private(void *buf, uint64_t size, const struct photon_buffer_priv_t **pptr)
 {
+    PH_PROFILED(__func__);
     if (pptr)
         *pptr = NULL;
     int status = api_check_result(__func__, pptr);

@@ -119,17 +119,20 @@ static int init(const char *call, photonComm handle, photon_coll kind, photon_ci
 int photon_collective_init(photonComm comm, photon_coll ctype, photon_cid local,
                            photon_rid *request, int flags)
 {
+    PH_PROFILED(__func__);
     return init(__func__, comm, ctype, local, request, flags);
 }
 
 int photon_collective_init_v1(photon_coll ctype, photon_cid local, photon_rid *request, int flags)
 {
+    PH_PROFILED(__func__);
     return photon_collective_init(PHOTON_COMM_WORLD, ctype, local, request, flags);
 }
 
 int photon_collective_init_new_comm(void *active, int num_active, int total, photon_coll ctype,
                                     photon_cid local, photon_rid *request, int flags, photonComm *c)
 {
+    PH_PROFILED(__func__);
     photonComm made = NULL;
     int status = communicator_create(__func__, active, num_active, total, c, &made);
     if (c)
@@ -140,6 +143,7 @@ int photon_collective_init_new_comm(void *active, int num_active, int total, pho
 int photon_collective_init_new_comm_v1(void *active, int num_active, int total, photon_coll ctype,
                                        photon_cid local, photon_rid *request, int flags)
 {
+    PH_PROFILED(__func__);
     return photon_collective_init_new_comm(active, num_active, total, ctype, local, request, flags,
                                            NULL);
 }
@@ -229,12 +233,14 @@ static int join(photon_rid id, const struct arguments *given)
 int photon_collective_join(photon_rid request, void *in, void *out, int scount, int rcount,
                            photonDatatype stype, photonDatatype rtype, int root, photonOp op)
 {
+    PH_PROFILED(__func__);
     return join(request, &(struct arguments){in, out, scount, rcount, stype, rtype, root, op});
 }
 
 int photon_collective_join_v1(photon_rid request, void *in, void *out, int count,
                               photon_datatype datatype, void *op)
 {
+    PH_PROFILED(__func__);
     /* The four operations have the same numbers as their handles. */
     uintptr_t number = op ? *(const photon_coll_op *)op : 0;
     photonDatatype type = PHOTON_DATATYPE(datatype);

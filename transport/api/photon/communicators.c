@@ -106,5 +106,6 @@ int communicator_create(const char *call, const int *ranks, int count, int total
 
 int photon_collective_comm_create(void *active, int num_active, int total, photonComm *c)
 {
+    PH_PROFILED(__func__);
     return communicator_create(__func__, active, num_active, total, true, c);
 }

@@ -150,6 +150,7 @@ FOLDED int post(const struct operation *op)
     int status = check(op, packed, lent, &place);
     if (status || (!op->size && !notifies))
         return status;
+    ph_tally_transfer(op->rank, op->size);
     notifies &= op->class != PWC_CTYPE_INTERNAL;
 
     bool wanted = wants_local_event(op);
@@ -175,6 +176,7 @@ FOLDED int post(const struct operation *op)
 int photon_put_with_completion(int proc, uint64_t size, photonBuffer lbuf, photonBuffer rbuf,
                                photon_cid local, photon_cid remote, int flags)
 {
+    PH_PROFILED(__func__);
     return post(&(struct operation){__func__, PUT, proc, size, lbuf, rbuf, local, remote, flags,
                                     PWC_CTYPE_USER, PWC_COMMAND_NULL});
 }
@@ -182,6 +184,7 @@ int photon_put_with_completion(int proc, uint64_t size, photonBuffer lbuf, photo
 int photon_get_with_completion(int proc, uint64_t size, photonBuffer lbuf, photonBuffer rbuf,
                                photon_cid local, photon_cid remote, int flags)
 {
+    PH_PROFILED(__func__);
     return post(&(struct operation){__func__, GET, proc, size, lbuf, rbuf, local, remote, flags,
                                     PWC_CTYPE_USER, PWC_COMMAND_NULL});
 }
@@ -202,6 +205,7 @@ int _photon_put_with_completion(int proc, uint64_t size, photonBuffer lbuf, phot
                                 photon_cid local, photon_cid remote, int flags, pwc_cid_type type,
                                 pwc_command cmd)
 {
+    PH_PROFILED(__func__);
     return post_in_class(&(struct operation){__func__, PUT, proc, size, lbuf, rbuf, local, remote,
                                              flags, type, cmd});
 }
@@ -210,6 +214,7 @@ int _photon_get_with_completion(int proc, uint64_t size, photonBuffer lbuf, phot
                                 photon_cid local, photon_cid remote, int flags, pwc_cid_type type,
                                 pwc_command cmd)
 {
+    PH_PROFILED(__func__);
     return post_in_class(&(struct operation){__func__, GET, proc, size, lbuf, rbuf, local, remote,
                                              flags, type, cmd});
 }

@@ -175,18 +175,21 @@ static int change_holding(const char *call, const photon_addr *given, bool holds
 
 int photon_register_addr(photonAddr addr, int af)
 {
+    PH_PROFILED(__func__);
     (void)af;
     return change_holding(__func__, addr, true);
 }
 
 int photon_unregister_addr(photonAddr addr, int af)
 {
+    PH_PROFILED(__func__);
     (void)af;
     return change_holding(__func__, addr, false);
 }
 
 int photon_send(photonAddr addr, void *ptr, uint64_t size, int flags, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     (void)flags;
     int status = api_check_result(__func__, addr && (ptr || !size) ? request : NULL);
     if (status)
@@ -200,8 +203,10 @@ int photon_send(photonAddr addr, void *ptr, uint64_t size, int flags, photon_rid
     for (const struct holder *holder = NULL; (holder = next_holder(&envelope.address, holder));)
         ph_fifo_push(&ranks, &holder->rank, sizeof holder->rank);
     ph_unlock(&lock);
-    for (int rank; ph_fifo_pop(&ranks, &rank, sizeof rank);)
+    for (int rank; ph_fifo_pop(&ranks, &rank, sizeof rank);) {
+        ph_tally_transfer(rank, size);
         wire_post(rank, &envelope.header, sizeof envelope, ptr, size);
+    }
     ph_fifo_clear(&ranks);
     request_start(REQUEST_SEND, ph_job.rank, 0, size, 0, request);
     return PHOTON_OK;
@@ -223,6 +228,7 @@ static struct message *claim(const photon_addr *given)
 
 int photon_probe(photonAddr addr, int *flag, photonStatus status)
 {
+    PH_PROFILED(__func__);
     if (flag)
         *flag = 0;
     int refusal = api_check_result(__func__, flag ? status : NULL);
@@ -242,6 +248,7 @@ int photon_probe(photonAddr addr, int *flag, photonStatus status)
 
 int photon_recv(photon_rid request, void *ptr, uint64_t size, int flags)
 {
+    PH_PROFILED(__func__);
     (void)flags;
     int status = api_check(__func__);
     if (status)

@@ -17,6 +17,8 @@ int direct_prepare(const char *call, int rank, void *local, uint64_t size,
 void direct_move(enum direction direction, const struct piece *piece,
                  struct ph_completion *completion)
 {
+    if (piece->size)
+        ph_tally_transfer(piece->place.address.rank, piece->size);
     bool complete = true;
     if (piece->place.mapped) {
         transfer_directly(direction, piece->local, &piece->place, piece->size);
@@ -56,6 +58,7 @@ static int post(const char *call, enum direction direction, int rank, void *cons
 int photon_post_os_put_direct(int proc, void *ptr, uint64_t size, photonBuffer rbuf, int flags,
                               photon_rid *request)
 {
+    PH_PROFILED(__func__);
     (void)flags;
     return post(__func__, PUT, proc, &ptr, &size, &rbuf, 1, request);
 }
@@ -63,6 +66,7 @@ int photon_post_os_put_direct(int proc, void *ptr, uint64_t size, photonBuffer r
 int photon_post_os_get_direct(int proc, void *ptr, uint64_t size, photonBuffer rbuf, int flags,
                               photon_rid *request)
 {
+    PH_PROFILED(__func__);
     (void)flags;
     return post(__func__, GET, proc, &ptr, &size, &rbuf, 1, request);
 }
@@ -70,6 +74,7 @@ int photon_post_os_get_direct(int proc, void *ptr, uint64_t size, photonBuffer r
 int photon_post_os_putv_direct(int proc, void *ptr[], uint64_t size[], photonBuffer rbuf[],
                                int nbuf, int flags, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     (void)flags;
     return post(__func__, PUT, proc, ptr, size, rbuf, nbuf, request);
 }
@@ -77,6 +82,7 @@ int photon_post_os_putv_direct(int proc, void *ptr[], uint64_t size[], photonBuf
 int photon_post_os_getv_direct(int proc, void *ptr[], uint64_t size[], photonBuffer rbuf[],
                                int nbuf, int flags, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     (void)flags;
     return post(__func__, GET, proc, ptr, size, rbuf, nbuf, request);
 }

@@ -116,6 +116,7 @@ void events_clear(void)
 
 int photon_pwc_register_ctype_handler(pwc_cid_type type, void *handler)
 {
+    PH_PROFILED(__func__);
     int status = api_check(__func__);
     if (status)
         return status;

@@ -84,6 +84,7 @@ int photon_init(photonConfig cfg)
     photon_addr group_prefix;
     if (!config_check(cfg, &group_prefix, &error) || !join_job(cfg, &error))
         return REFUSE(__func__, "%s", error.text);
+    PH_PROFILED(__func__);
     if (cfg->nproc <= 0) {
         cfg->address = ph_job.rank;
         cfg->nproc = ph_job.size;
@@ -125,6 +126,7 @@ int photon_initialized(void)
 
 int photon_finalize(void)
 {
+    PH_PROFILED(__func__);
     int status = api_check(__func__);
     /* A forked child inherits exit handlers that may call this. */
     if (status || ph_engine_is_inherited())

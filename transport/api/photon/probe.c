@@ -92,6 +92,7 @@ static inline photon_cid deliver(struct event *event, void (*callback)(photon_ci
 int photon_probe_completion(int proc, int *flag, int *remaining, photon_cid *comp, int *src,
                             void (*cb)(photon_cid), int flags)
 {
+    PH_PROFILED(__func__);
     bool running = api_running();
     int status = running ? api_check_source(__func__, proc) : PHOTON_OK;
     bool found = false;

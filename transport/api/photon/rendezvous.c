@@ -207,16 +207,19 @@ static int advertise(const char *call, int ledger, int rank, void *base, uint64_
 
 int photon_post_recv_buffer_rdma(int proc, void *ptr, uint64_t size, int tag, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     return advertise(__func__, PHOTON_RECV_LEDGER, proc, ptr, size, tag, request);
 }
 
 int photon_post_send_buffer_rdma(int proc, void *ptr, uint64_t size, int tag, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     return advertise(__func__, PHOTON_SEND_LEDGER, proc, ptr, size, tag, request);
 }
 
 int photon_post_send_request_rdma(int proc, uint64_t size, int tag, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     return advertise(__func__, ANNOUNCEMENTS, proc, NULL, size, tag, request);
 }
 
@@ -238,6 +241,7 @@ static int match(const char *call, struct pattern pattern, photon_rid *handle)
 
 int photon_wait_recv_buffer_rdma(int proc, uint64_t size, int tag, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     (void)size;
     return match(__func__, (struct pattern){PHOTON_RECV_LEDGER, proc, tag, PHOTON_ANY_SIZE},
                  request);
@@ -245,11 +249,13 @@ int photon_wait_recv_buffer_rdma(int proc, uint64_t size, int tag, photon_rid *r
 
 int photon_wait_send_buffer_rdma(int proc, uint64_t size, int tag, photon_rid *request)
 {
+    PH_PROFILED(__func__);
     return match(__func__, (struct pattern){PHOTON_SEND_LEDGER, proc, tag, size}, request);
 }
 
 int photon_wait_send_request_rdma(int tag)
 {
+    PH_PROFILED(__func__);
     int status = api_check(__func__);
     if (!status)
         await_announcement(tag);
@@ -269,6 +275,7 @@ static bool peek(struct ledger *ledger, int rank, photonStatus status)
 
 int photon_probe_ledger(int proc, int *flag, int type, photonStatus status)
 {
+    PH_PROFILED(__func__);
     if (flag)
         *flag = 0;
     int refusal =
@@ -292,6 +299,7 @@ static struct offer *find_match(photon_rid id)
 
 int photon_get_buffer_remote(photon_rid request, photonBuffer ret_buf)
 {
+    PH_PROFILED(__func__);
     int status = api_check_result(__func__, ret_buf);
     if (status)
         return status;
@@ -358,17 +366,20 @@ static int move(const char *call, enum direction direction, photon_rid id, int r
 int photon_post_os_put(photon_rid request, int proc, void *ptr, uint64_t size, int tag,
                        uint64_t r_offset)
 {
+    PH_PROFILED(__func__);
     return move(__func__, PUT, request, proc, ptr, size, tag, r_offset);
 }
 
 int photon_post_os_get(photon_rid request, int proc, void *ptr, uint64_t size, int tag,
                        uint64_t r_offset)
 {
+    PH_PROFILED(__func__);
     return move(__func__, GET, request, proc, ptr, size, tag, r_offset);
 }
 
 int photon_send_FIN(photon_rid request, int proc, int flags)
 {
+    PH_PROFILED(__func__);
     int status = api_check(__func__);
     if (status)
         return status;

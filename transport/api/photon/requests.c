@@ -200,6 +200,7 @@ static enum outcome examine(const char *call, photon_rid id, int *type, photonSt
 
 int photon_test(photon_rid request, int *flag, int *type, photonStatus status)
 {
+    PH_PROFILED(__func__);
     int refusal = api_check_result(__func__, flag);
     if (refusal && flag)
         *flag = -1;
@@ -214,6 +215,7 @@ int photon_test(photon_rid request, int *flag, int *type, photonStatus status)
 
 int photon_wait(photon_rid request)
 {
+    PH_PROFILED(__func__);
     int status = api_check(__func__);
     if (status)
         return status;
@@ -254,16 +256,19 @@ static int wait_any(const char *call, struct complete_list *list, int *rank, pho
 
 int photon_wait_any(int *ret_proc, photon_rid *ret_req)
 {
+    PH_PROFILED(__func__);
     return wait_any(__func__, &complete[0], ret_proc, ret_req);
 }
 
 int photon_wait_any_ledger(int *ret_proc, photon_rid *ret_req)
 {
+    PH_PROFILED(__func__);
     return wait_any(__func__, &complete[1], ret_proc, ret_req);
 }
 
 int photon_cancel(photon_rid request, int flags)
 {
+    PH_PROFILED(__func__);
     int status = api_check(__func__);
     if (status)
         return status;
@@ -290,6 +295,7 @@ photonRequest photon_lookup_request(photon_rid request)
 
 int photon_pwc_add_req(photonRequest req)
 {
+    PH_PROFILED(__func__);
     int status = api_check_result(__func__, req);
     if (!status)
         add_finished(photon_lookup_request(req->id) == req ? NULL : req, req->id);

@@ -1,0 +1,238 @@
+/* Reading the clock twice would cost more than most calls do. So of a routine that has been quick,
+ * a random one call in several is timed and stands for the others. Waits and large transfers
+ * start the clock themselves, and are always timed. */
+#include "transport/base/tally.h"
+
+#include "transport/base/backoff.h"
+#include "transport/base/error.h"
+#include "transport/base/lock.h"
+
+#include <pthread.h>
+
+enum { SAMPLE_BITS = 4, TIMED_AFTER_SLOW = 64, LARGE_TRANSFER = 16 * 1024 };
+static const uint64_t slow_call = 2 * PH_MICROSECOND;
+
+struct thread {
+    struct ph_call_tally *outermost, *latest; /* of the calls under way */
+    unsigned depth;
+    unsigned weight; /* how many calls this one's time stands for; 0 if it is not timed */
+    bool idle;
+    uint64_t started, waiting_since, random;
+    struct thread *next;
+    atomic_bool in_use;
+    uint8_t quick_run[PH_MOST_CALLS];
+    struct ph_tally tally;
+};
+
+bool ph_profiling;
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *self;
+
+static struct ph_lock lock;
+static struct thread *threads;
+static pthread_key_t thread_end;
+static const char *names[PH_MOST_CALLS] = {NULL};
+static int name_count; /* They start at 1. */
+
+static unsigned band_size;
+static uint64_t first_tick, first_nanosecond, slow_ticks, reading_ticks;
+
+static inline uint64_t ticks(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    return ph_now();
+#endif
+}
+
+static double nanoseconds_per_tick(void)
+{
+    return (double)(ph_now() - first_nanosecond) / (double)(ticks() - first_tick);
+}
+
+static void release_thread(void *thread)
+{
+    ((struct thread *)thread)->in_use = false;
+    self = NULL;
+}
+
+void ph_tally_start(int pes_per_band)
+{
+    enum { READINGS = 256 };
+    band_size = pes_per_band;
+    pthread_key_create(&thread_end, release_thread);
+    first_nanosecond = ph_now();
+    first_tick = ticks();
+    reading_ticks = UINT64_MAX;
+    for (int i = 0; i < READINGS; i++) {
+        uint64_t before = ticks();
+        reading_ticks = ph_min(reading_ticks, ticks() - before);
+    }
+    ph_sleep(100 * PH_MICROSECOND);
+    slow_ticks = (uint64_t)((double)slow_call / nanoseconds_per_tick());
+    ph_profiling = true;
+}
+
+/* A new thread carries on the tally of one that has ended. */
+__attribute__((noinline)) static struct thread *adopt_thread(void)
+{
+    ph_lock(&lock);
+    struct thread *thread = threads;
+    while (thread && thread->in_use)
+        thread = thread->next;
+    if (!thread) {
+        thread = ph_alloc_zeroed(1, sizeof *thread);
+        thread->next = threads;
+        threads = thread;
+    }
+    thread->in_use = true;
+    thread->depth = 0;
+    ph_unlock(&lock);
+    pthread_setspecific(thread_end, thread);
+    return self = thread;
+}
+
+static inline struct thread *own_thread(void)
+{
+    return ph_likely(self) ? self : adopt_thread();
+}
+
+__attribute__((noinline)) static int number_call(atomic_int *index, const char *call)
+{
+    ph_lock(&lock);
+    if (!*index && name_count + 1 < PH_MOST_CALLS) {
+        names[++name_count] = call;
+        *index = name_count;
+    }
+    ph_unlock(&lock);
+    return *index;
+}
+
+const char *ph_tally_call_name(int index)
+{
+    return names[index];
+}
+
+bool ph_tally_enter(atomic_int *index, const char *call)
+{
+    struct thread *thread = own_thread();
+    int number = atomic_load_explicit(index, memory_order_relaxed);
+    if (ph_unlikely(!number))
+        number = number_call(index, call);
+    thread->latest = &thread->tally.calls[number];
+    thread->latest->count++;
+    if (thread->depth++) /* A callback's calls are part of the outer one's time. */
+        return true;
+    thread->outermost = thread->latest;
+    thread->idle = false;
+    thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
+    thread->weight = thread->quick_run[number] < TIMED_AFTER_SLOW ? 1
+                     : thread->random >> (64 - SAMPLE_BITS)       ? 0
+                                                                  : 1 << SAMPLE_BITS;
+    if (thread->weight)
+        thread->started = ticks();
+    return true;
+}
+
+static void stop_clock(struct thread *thread)
+{
+    uint64_t now = ticks();
+    struct ph_call_tally *call = thread->outermost;
+    uint64_t time = now - thread->started;
+    time = (int64_t)time > (int64_t)reading_ticks ? time - reading_ticks : 0;
+    uint64_t waiting = thread->waiting_since ? ph_min(now - thread->waiting_since, time) : 0;
+    uint8_t *quick_run = &thread->quick_run[call - thread->tally.calls];
+    bool slow = time - waiting > slow_ticks;
+    *quick_run = slow ? 0 : *quick_run + (*quick_run < TIMED_AFTER_SLOW);
+    time *= slow ? 1 : thread->weight;
+    call->time += time;
+    call->waiting += thread->idle ? time : waiting;
+    thread->weight = 0;
+    thread->waiting_since = 0;
+}
+
+void ph_tally_leave(void)
+{
+    struct thread *thread = self;
+    thread->latest = thread->outermost;
+    if (--thread->depth == 0 && thread->weight)
+        stop_clock(thread);
+}
+
+static void time_exactly(struct thread *thread, uint64_t now)
+{
+    if (!thread->weight)
+        thread->started = now;
+    thread->weight = 1;
+}
+
+void ph_tally_note_wait(bool blocks)
+{
+    struct thread *thread = self;
+    if (!thread || !thread->depth || thread->waiting_since)
+        return;
+    thread->idle = !blocks;
+    if (blocks)
+        time_exactly(thread, thread->waiting_since = ticks());
+}
+
+static void add(struct ph_flow *flow, uint64_t count, uint64_t amount)
+{
+    flow->count += count;
+    flow->amount += amount;
+}
+
+static unsigned class_of(size_t size)
+{
+    return size <= 1 ? size : ph_log2(size - 1) + 2;
+}
+
+void ph_tally_add_transfer(int rank, size_t bytes)
+{
+    struct thread *thread = own_thread();
+    unsigned band = band_size == 1 ? (unsigned)rank : rank / band_size;
+    if (rank != PH_NO_TARGET && band < PH_MOST_BANDS) {
+        add(&thread->tally.traffic[band], 1, bytes);
+        add(&thread->tally.sizes[class_of(bytes)], 1, bytes);
+    }
+    if (!thread->depth)
+        return;
+    thread->latest->bytes += bytes;
+    if (bytes >= LARGE_TRANSFER)
+        time_exactly(thread, ticks());
+}
+
+void ph_tally_add_batch(size_t operations)
+{
+    add(&own_thread()->tally.batches[class_of(operations)], 1, operations);
+}
+
+static void move_flows(struct ph_flow *to, struct ph_flow *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        add(&to[i], from[i].count, from[i].amount);
+        from[i] = (struct ph_flow){0};
+    }
+}
+
+void ph_tally_take(struct ph_tally *total)
+{
+    if (self && self->depth && self->weight) /* the call that finalizes */
+        stop_clock(self);
+    double scale = nanoseconds_per_tick();
+    ph_lock(&lock);
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        struct ph_tally *part = &thread->tally;
+        for (int i = 1; i <= name_count; i++) {
+            total->calls[i].count += part->calls[i].count;
+            total->calls[i].bytes += part->calls[i].bytes;
+            total->calls[i].time += (uint64_t)((double)part->calls[i].time * scale);
+            total->calls[i].waiting += (uint64_t)((double)part->calls[i].waiting * scale);
+            part->calls[i] = (struct ph_call_tally){0};
+        }
+        move_flows(total->traffic, part->traffic, PH_MOST_BANDS);
+        move_flows(total->sizes, part->sizes, PH_SIZE_CLASSES);
+        move_flows(total->batches, part->batches, PH_SIZE_CLASSES);
+    }
+    ph_unlock(&lock);
+}
