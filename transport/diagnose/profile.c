@@ -118,7 +118,7 @@ static void take(int rank, const struct entry *entry)
 
 static void hear(int rank, const void *data, size_t bytes)
 {
-    if (bytes == sizeof(struct entry))
+    if (bytes == sizeof(struct entry) && (unsigned)rank < (unsigned)ph_job.size)
         take(rank, data);
 }
 

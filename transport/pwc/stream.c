@@ -59,28 +59,12 @@ void ph_stream_mark_dirty(struct ph_context *context, struct ph_stream *stream)
     }
 }
 
-static size_t record_length(const struct ph_record *record)
-{
-    switch (record->kind) {
-    case PH_RECORD_PUT:
-        return sizeof(struct ph_access_record) + ph_padded(record->size);
-    case PH_RECORD_GET:
-        return sizeof(struct ph_access_record);
-    case PH_RECORD_ATOMIC:
-        return offsetof(struct ph_atomic_record, compare);
-    case PH_RECORD_FETCH_ATOMIC:
-        return sizeof(struct ph_atomic_record);
-    default:
-        return sizeof *record + ph_padded(record->size);
-    }
-}
-
 /* The records are counted here, so that appending one costs nothing more without a profile. */
 static void tally_batch(const char *next, const char *end)
 {
     size_t records = 0;
     for (; next < end; records++)
-        next += record_length((const struct ph_record *)next);
+        next += ph_record_length((const struct ph_record *)next);
     ph_tally_add_batch(records);
 }
 
