@@ -2,6 +2,7 @@
 
 #include "runtime/exit.h"
 #include "runtime/symmetric.h"
+#include "transport/collective/deferred.h"
 
 #include <inttypes.h>
 
@@ -21,7 +22,7 @@ bool wait_step(const char *call, struct ph_wait *wait)
 {
     if (!wait->flushed)
         context_flush(call, SHMEM_CTX_DEFAULT);
-    ph_wait_step(wait);
+    ph_deferred_wait_step(wait); /* The writer may be waiting for a nonblocking collective. */
     return !exit_in_progress_here();
 }
 
@@ -31,6 +32,7 @@ static void poll_once(const char *call)
     ph_tally_wait(false);
     context_flush(call, SHMEM_CTX_DEFAULT);
     ph_flush_all();
+    ph_deferred_progress();
     if (!ph_progress() && ph_core_is_shared())
         ph_backoff(&(struct ph_backoff){0});
 }

@@ -110,3 +110,29 @@ CASE(mixed_atomics_agree)
     end();
     shmem_finalize();
 }
+
+/* Rank 0 cannot finish unless the others' part advances while they wait in OpenSHMEM. */
+CASE(mixed_collective_advances_during_a_wait)
+{
+    enum { COUNT = 100000 };
+    static long flag, ones[COUNT], sums[COUNT];
+    start();
+    begin();
+    ones[COUNT - 1] = 1;
+    photon_rid request;
+    OK(photon_collective_init(PHOTON_COMM_WORLD, PHOTON_COLL_IALLREDUCE, number(9), &request, 0));
+    if (me == 0)
+        shmem_long_wait_until(&flag, SHMEM_CMP_EQ, npes - 1);
+    OK(photon_collective_join(request, ones, sums, COUNT, COUNT, photon_long, photon_long, 0,
+                              photon_op_sum));
+    if (me != 0) {
+        shmem_long_atomic_inc(&flag, 0);
+        shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    }
+    CHECK_EQ(await_local(), 9);
+    for (int rank = 1; me == 0 && rank < npes; rank++)
+        shmem_long_p(&flag, 1, rank);
+    CHECK_EQ(sums[COUNT - 1], npes);
+    end();
+    shmem_finalize();
+}
