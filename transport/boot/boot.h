@@ -46,7 +46,8 @@ enum ph_topic {
     PH_TOPICS
 };
 
-/* Collective; once for each topic, with the same size on every PE. */
+/* Collective; once for each topic, with the same size on every PE. The data reaches every host, so
+ * a PE that nobody will ask passes NULL. */
 void ph_boot_publish(enum ph_topic, const void *data, size_t bytes);
 
 /* May ask the launcher, so it is for first contact only. */

@@ -4,6 +4,7 @@
 #include "transport/boot/source.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,7 +22,9 @@ static void *gather(const void *mine, size_t bytes)
 
 static void publish(enum ph_topic topic, const void *data, size_t bytes)
 {
-    gathered[topic] = gather(data, bytes);
+    void *nothing = ph_alloc_zeroed(1, bytes);
+    gathered[topic] = gather(data ? data : nothing, bytes);
+    free(nothing);
 }
 
 static void fetch(enum ph_topic topic, int rank, void *data, size_t bytes)

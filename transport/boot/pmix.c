@@ -1,5 +1,6 @@
 /* Start-up through the launcher's PMIx server. PMIx counts its users, so an MPI library in the
  * same process starts and stops independently. */
+#include "transport/base/arithmetic.h"
 #include "transport/boot/source.h"
 
 #include <pmix.h>
@@ -50,12 +51,16 @@ static bool get_number(const char *key, uint32_t *number, struct ph_error *error
 static void publish(enum ph_topic topic, const void *data, size_t bytes)
 {
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
-    pmix_status_t status = PMIx_Put(PMIX_GLOBAL, topic_keys[topic], &value);
+    pmix_status_t status = data ? PMIx_Put(PMIX_GLOBAL, topic_keys[topic], &value) : PMIX_SUCCESS;
     if (status == PMIX_SUCCESS)
         status = PMIx_Commit();
-    /* The fence collects nothing: a value travels only to the PEs that ask for it. */
+    /* Left to fetch on demand, the servers of Slurm and Open MPI 4 ask another host about a rank
+     * only once, and so never see its later topics. A PE still takes only what it needs. */
+    pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
+                           .value = {.type = PMIX_BOOL, .data.flag = true}};
     if (status == PMIX_SUCCESS)
-        status = PMIx_Fence(NULL, 0, NULL, 0);
+        status =
+            ph_job.host_count > 1 ? PMIx_Fence(NULL, 0, &collect, 1) : PMIx_Fence(NULL, 0, NULL, 0);
     if (status != PMIX_SUCCESS)
         ph_fatal(PH_ENGINE, "start-up through PMIx failed: %s; see the launcher's messages",
                  PMIx_Error_string(status));
@@ -75,23 +80,21 @@ static void fetch(enum ph_topic topic, int rank, void *data, size_t bytes)
     release(value);
 }
 
-/* Host by host, since Open MPI 4 gives PMIX_NODEID for local ranks only. Returns the PEs placed. */
-static size_t find_hosts(struct ph_layout *layout)
+/* By name: Open MPI 4 gives PMIX_NODEID for local ranks only, and its PMIx_Resolve_peers can hang.
+ */
+static bool find_hosts(struct ph_layout *layout, struct ph_error *error)
 {
-    char *names = NULL;
-    size_t placed = 0;
-    PMIx_Resolve_nodes(self.nspace, &names);
-    char *rest = names;
-    for (uint64_t host = 0; rest; host++) {
-        pmix_proc_t *peers = NULL;
-        size_t count = 0;
-        PMIx_Resolve_peers(strsep(&rest, ","), self.nspace, &peers, &count);
-        for (size_t i = 0; i < count && peers[i].rank < (pmix_rank_t)layout->size; i++, placed++)
-            layout->hosts[peers[i].rank] = host;
-        PMIX_PROC_FREE(peers, count);
+    for (int rank = 0; rank < layout->size; rank++) {
+        pmix_status_t status;
+        pmix_value_t *name = get(rank, PMIX_HOSTNAME, &status);
+        if (!name)
+            return ph_fail(error,
+                           "the launcher's PMIx server does not say which host PE %d is on: %s",
+                           rank, PMIx_Error_string(status));
+        layout->hosts[rank] = ph_mix_bytes(0, name->data.string, strlen(name->data.string));
+        release(name);
     }
-    free(names);
-    return placed;
+    return true;
 }
 
 static bool read_layout(struct ph_layout *layout, struct ph_error *error)
@@ -105,8 +108,7 @@ static bool read_layout(struct ph_layout *layout, struct ph_error *error)
     if (local_size == size)
         return true;
     layout->hosts = ph_alloc_zeroed(size, sizeof *layout->hosts);
-    return find_hosts(layout) == size ||
-           ph_fail(error, "the launcher's PMIx server does not say which host each PE is on");
+    return find_hosts(layout, error);
 }
 
 /* A launcher's pipe would hold lines back, and lose them if another PE ends the job. */

@@ -326,10 +326,11 @@ static const struct candidate *agree_across_hosts(const struct candidate *list, 
     struct offers second;
     for (int i = 0; i < first.count; i++)
         first.offers[i] = list[i].offer;
-    ph_boot_publish(PH_TOPIC_INTERFACES, &first, sizeof first);
     int other = 1;
     while (ph_job.host_leaders[other] == 0)
         other++;
+    bool is_asked = ph_job.rank == 0 || ph_job.rank == other;
+    ph_boot_publish(PH_TOPIC_INTERFACES, is_asked ? &first : NULL, sizeof first);
     ph_boot_fetch(PH_TOPIC_INTERFACES, 0, &first, sizeof first);
     ph_boot_fetch(PH_TOPIC_INTERFACES, other, &second, sizeof second);
 
