@@ -12,6 +12,12 @@ CLEANFILES += stage.stamp stage.log
 clean-local:
 	rm -rf stage
 
+# For tests that compile the library into a program, under a sanitizer.
+tests/libphoton-sources: Makefile
+	$(AM_V_GEN)printf '%s\n' $(addprefix $(abs_top_srcdir)/,$(filter %.c,$(libphoton_la_SOURCES))) >$@
+check_DATA += tests/libphoton-sources
+CLEANFILES += tests/libphoton-sources
+
 TEST_EXTENSIONS = .test
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 AM_TESTS_ENVIRONMENT = export PREFIX='$(STAGE)' SOURCE='$(abs_top_srcdir)' BUILD='$(abs_top_builddir)';
