@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { POLLS_PER_LOOK = 32, MAX_REFUSALS = 4, MAX_CALL_DATA = 256 };
+enum { POLLS_PER_LOOK = 256, MAX_REFUSALS = 4, MAX_CALL_DATA = 256 };
 static const uint64_t redial_delay = 100 * PH_MILLISECOND;
 
 struct listing {
