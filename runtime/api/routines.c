@@ -14,6 +14,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter" /* hints, pSync and pWrk */
 
 /* The body is there twice, so that the usual one pays for nothing but the test. */
+/* NOLINTBEGIN(readability-else-after-return): only some bodies return. */
 #define ROUTINE(RESULT, NAME, PARAMETERS, ...)            \
     RESULT p##NAME PARAMETERS                             \
     {                                                     \
@@ -28,6 +29,8 @@
         }                                                 \
     }                                                     \
     extern __typeof__(p##NAME) NAME __attribute__((weak, alias("p" #NAME)));
+
+/* NOLINTEND(readability-else-after-return) */
 
 #include "runtime/diagnose/detours.h"
 

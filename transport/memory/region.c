@@ -56,7 +56,7 @@ static void fill(struct ph_region *region, uint64_t key, void *base, size_t size
 static struct ph_region *search(const void *base, size_t size)
 {
     size_t slot = ph_ranges_find(&ranges, (uintptr_t)base, size);
-    for (size_t window = PH_WINDOW_HEAP; !slot && slots && window < PH_WINDOW_END; window++) {
+    for (size_t window = PH_WINDOW_HEAP; !slot && window < PH_WINDOW_END; window++) {
         if (slots[window].key &&
             ph_within((uintptr_t)base - (uintptr_t)slots[window].base, size, slots[window].size))
             slot = window;
@@ -129,6 +129,7 @@ struct ph_region *ph_region_keep(void *base, size_t size)
 
 struct ph_region *ph_region_find(const void *base, size_t size)
 {
+    ph_region_slots();
     ph_lock(&lock);
     struct ph_region *region = search(base, size);
     ph_unlock(&lock);
