@@ -53,7 +53,8 @@ static void fill(struct ph_region *region, uint64_t key, void *base, size_t size
     atomic_store_explicit(&region->key, key, memory_order_release);
 }
 
-static struct ph_region *search(const void *base, size_t size)
+/* The slot of a region that contains the range, or 0. */
+static size_t search(const void *base, size_t size)
 {
     size_t slot = ph_ranges_find(&ranges, (uintptr_t)base, size);
     for (size_t window = PH_WINDOW_HEAP; !slot && window < PH_WINDOW_END; window++) {
@@ -61,7 +62,7 @@ static struct ph_region *search(const void *base, size_t size)
             ph_within((uintptr_t)base - (uintptr_t)slots[window].base, size, slots[window].size))
             slot = window;
     }
-    return slot ? &slots[slot] : NULL;
+    return slot;
 }
 
 void ph_window_open(enum ph_window window, void *base, size_t size, char *const *mappings)
@@ -103,18 +104,15 @@ static struct ph_region *add(void *base, size_t size, bool shun_globals)
 {
     ph_region_slots();
     ph_lock(&lock);
-    struct ph_region *region = search(base, size);
-    if (shun_globals && region == &slots[PH_WINDOW_GLOBALS])
-        region = NULL;
-    size_t slot;
-    if (!region && (slot = take_slot())) {
-        region = &slots[slot];
-        fill(region, ph_mix(key_seed, keys_made++) * PH_MAX_REGIONS + slot, base, size, NULL);
-    } else if (region && !ph_is_window(region->key)) {
-        region->details->references++; /* A window lasts until its owner closes it. */
-    }
+    size_t slot = search(base, size);
+    if (shun_globals && slot == PH_WINDOW_GLOBALS)
+        slot = 0;
+    if (slot >= PH_WINDOW_END) /* A window lasts until its owner closes it. */
+        slots[slot].details->references++;
+    else if (!slot && (slot = take_slot()))
+        fill(&slots[slot], ph_mix(key_seed, keys_made++) * PH_MAX_REGIONS + slot, base, size, NULL);
     ph_unlock(&lock);
-    return region;
+    return slot ? &slots[slot] : NULL;
 }
 
 struct ph_region *ph_region_add(void *base, size_t size)
@@ -131,9 +129,9 @@ struct ph_region *ph_region_find(const void *base, size_t size)
 {
     ph_region_slots();
     ph_lock(&lock);
-    struct ph_region *region = search(base, size);
+    size_t slot = search(base, size);
     ph_unlock(&lock);
-    return region;
+    return slot ? &slots[slot] : NULL;
 }
 
 uint64_t ph_region_drop(struct ph_region *region)
