@@ -1,4 +1,4 @@
-bin_PROGRAMS += tools/oshcc/oshcc tools/oshrun/oshrun
+bin_PROGRAMS += tools/oshcc/oshcc tools/oshinfo/oshinfo tools/oshrun/oshrun
 
 noinst_LTLIBRARIES += tools/libcommon.la
 tools_libcommon_la_SOURCES = tools/common/words.c tools/common/words.h
@@ -13,6 +13,13 @@ tools_oshcc_oshcc_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DBIN_TO_INCLUDE='"$(call relative_path,$(bindir),$(includedir))"' \
 	-DBIN_TO_LIB='"$(call relative_path,$(bindir),$(libdir))"'
 tools_oshcc_oshcc_LDADD = tools/libcommon.la
+
+PROGRAM_RPATH = -Wl,-rpath,'$$ORIGIN/$(call relative_path,$(bindir),$(libdir))'
+
+tools_oshinfo_oshinfo_SOURCES = tools/oshinfo/oshinfo.c
+tools_oshinfo_oshinfo_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
+tools_oshinfo_oshinfo_LDFLAGS = $(PROGRAM_RPATH)
+tools_oshinfo_oshinfo_LDADD = tools/libcommon.la libphoton.la $(PMIX_LIBS) $(HWLOC_LIBS)
 
 tools_oshrun_oshrun_SOURCES = tools/oshrun/main.c \
 	tools/oshrun/binding.c tools/oshrun/binding.h \

@@ -111,7 +111,7 @@ libphoton_la_LIBADD = $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
 EXTRA_libphoton_la_DEPENDENCIES = transport/libphoton.map
 EXTRA_DIST += transport/libphoton.map
 
-MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^ph_module_(open|check)$$'
+MODULE_LDFLAGS = -module -avoid-version -export-symbols-regex '^ph_module_(open|check|list|rehearse)$$'
 
 if HAVE_FABRIC
 pkglib_LTLIBRARIES += fabric.la

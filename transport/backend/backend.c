@@ -14,6 +14,13 @@
 #include <unistd.h>
 
 static void (*unload_hook)(void);
+static FILE *rehearsal; /* set while the choice is only being explained */
+
+static void explain(const char *subject, const char *reason)
+{
+    if (rehearsal)
+        fprintf(rehearsal, "    %s: %s\n", subject, reason);
+}
 
 void ph_backend_unloading(void)
 {
@@ -87,7 +94,10 @@ static struct ph_backend *open_module(const char *choice, const struct ph_settin
                                       struct ph_error *error)
 {
     void *module = load_module(choice, error);
-    ph_module_open_function *open_backend = module ? dlsym(module, "ph_module_open") : NULL;
+    const char *entry = rehearsal ? "ph_module_rehearse" : "ph_module_open";
+    ph_module_open_function *open_backend = module ? dlsym(module, entry) : NULL;
+    if (module && !open_backend)
+        ph_fail(error, "the module %s cannot tell without a job", choice);
     return open_backend ? open_backend(settings, error) : NULL;
 }
 
@@ -106,6 +116,10 @@ static bool has_rdma_device(struct ph_error *error)
  * Returns NULL on every PE or on none. */
 static struct ph_backend *agree_on_verbs(struct ph_backend *verbs, struct ph_error *error)
 {
+    if (rehearsal && *error->text)
+        explain(verbs ? "but" : "not verbs", error->text);
+    if (rehearsal)
+        return verbs;
     enum ph_objection own = !verbs ? PH_REFUSAL : *error->text ? PH_CAVEAT : PH_NO_OBJECTION;
     struct ph_ballot verdict = ph_vote(own, verbs ? verbs->network : 0);
     if (verdict.rank != ph_job.rank)
@@ -149,7 +163,7 @@ static struct ph_backend *prefer_verbs(const struct ph_settings *settings, struc
     struct ph_settings rest = *settings;
     rest.fabric_shuns_verbs = access(path, F_OK) == 0;
     struct ph_backend *fabric = open_module("fi", &rest, error);
-    if (fabric && *cause.text)
+    if (fabric && *cause.text && !rehearsal)
         ph_warn(PH_ENGINE, "using %s, not verbs (PHOTON_BACKEND=fi hides this line): %s",
                 fabric->description, cause.text);
     return fabric;
@@ -159,10 +173,51 @@ struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at
                                    struct ph_error *error)
 {
     unload_hook = at_unload;
+    if (strcasecmp(settings->backend, "auto") != 0) {
+        explain("PHOTON_BACKEND", "names the back end");
+    } else if (*settings->provider) {
+        explain("PHOTON_FI_PROVIDER", "names a provider, which means libfabric");
+    } else if (ph_job.host_count == 1) {
+        explain("auto", "a job on one host keeps off the network");
+    } else {
+        explain("auto", "verbs if every host has a usable port, or else libfabric's first offer");
+        return prefer_verbs(settings, error);
+    }
     if (strcasecmp(settings->backend, "verbs") == 0)
         return insist_on_verbs(settings, error);
-    /* A job on one host keeps off the network, and naming a provider means libfabric. */
-    if (strcasecmp(settings->backend, "auto") == 0 && ph_job.host_count > 1 && !*settings->provider)
-        return prefer_verbs(settings, error);
     return open_module(settings->backend, settings, error);
+}
+
+const char *ph_backend_rehearse(const struct ph_settings *settings, int hosts, FILE *reasons,
+                                struct ph_error *error)
+{
+    ph_job = (struct ph_job){.size = (int)ph_max(hosts, 2), .host_count = hosts};
+    rehearsal = reasons;
+    const struct ph_backend *choice = ph_backend_load(settings, NULL, error);
+    rehearsal = NULL;
+    ph_job = (struct ph_job){0};
+    return choice ? choice->description : NULL;
+}
+
+static void list_module(const char *choice, const char *file, FILE *out)
+{
+    char path[PATH_MAX];
+    module_path(file, path);
+    struct ph_error error;
+    fprintf(out, "  %s\n", choice);
+    void *module = load_module(choice, &error);
+    ph_module_list_function *list = module ? dlsym(module, "ph_module_list") : NULL;
+    if (list)
+        list(out);
+    else if (access(path, F_OK) != 0)
+        fprintf(out, "    not installed: there is no %s\n", path);
+    else if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))
+        fprintf(out, "    does not load: %s\n", dlerror());
+}
+
+void ph_backend_list(FILE *out)
+{
+    fputs("  shared memory\n    built in\n", out);
+    list_module("verbs", "verbs", out);
+    list_module("fi", "fabric", out);
 }

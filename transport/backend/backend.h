@@ -112,6 +112,21 @@ ph_module_open_function ph_module_open;
 typedef bool ph_module_check_function(const struct ph_settings *, struct ph_error *);
 ph_module_check_function ph_module_check;
 
+/* And these, for oshinfo. The first prints what this host offers, best first, an indented line
+ * each. The second chooses as ph_module_open would if all hosts were like this one, but is local
+ * and leaves nothing open: only the description of its result may be used. */
+typedef void ph_module_list_function(FILE *);
+ph_module_list_function ph_module_list;
+ph_module_open_function ph_module_rehearse;
+
+/* For a process that is in no job: prints each back end, and what it finds. */
+void ph_backend_list(FILE *);
+
+/* For the same: describes what ph_backend_load would pick for a job on that many hosts like this
+ * one, and prints its reasons, an indented line each. NULL if that job would fail. */
+const char *ph_backend_rehearse(const struct ph_settings *, int hosts, FILE *reasons,
+                                struct ph_error *);
+
 /* Loads the module that the settings ask for, and runs its check. Works before the job is known. */
 bool ph_backend_check(const struct ph_settings *, struct ph_error *);
 

@@ -1,5 +1,7 @@
 #include "transport/base/settings.h"
 
+#include "transport/base/arithmetic.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <locale.h>
@@ -7,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* A parser returns NULL, or what it expected instead. */
 typedef const char *parser(const char *text, void *value);
@@ -81,9 +84,11 @@ static const struct setting {
 #undef SETTING
 };
 
+enum { NAME_SIZE = 64 };
+
 /* A setting as the user gave it, without the blanks and line ends around its value. */
 struct given {
-    char name[64];
+    char name[NAME_SIZE];
     ph_setting_text text;
 };
 
@@ -161,5 +166,74 @@ void ph_settings_describe(FILE *out)
         else
             fprintf(out, "%s is not set\n", given.name);
         fprintf(out, "    %s\n", row->help);
+    }
+}
+
+static bool same_letter(char a, char b)
+{
+    return (a | ' ') == (b | ' ');
+}
+
+/* Letters to add, drop, change or swap with a neighbour, whatever their case. */
+static size_t edits_between(const char *a, const char *b)
+{
+    size_t a_length = strlen(a);
+    size_t b_length = strlen(b);
+    unsigned char edits[NAME_SIZE][NAME_SIZE];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t fewest = i + j;
+            if (i && j)
+                fewest = ph_min(ph_min(edits[i - 1][j], edits[i][j - 1]) + 1,
+                                edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                fewest = ph_min(fewest, edits[i - 2][j - 2] + 1);
+            edits[i][j] = (unsigned char)fewest;
+        }
+    }
+    return edits[a_length][b_length];
+}
+
+/* A name with the right prefix is meant for us, so a third of the rest may be wrong. */
+static size_t edits_forgiven(const char *typed, const char *known)
+{
+    size_t prefix = strcspn(known, "_") + 1;
+    return strncasecmp(typed, known, prefix) == 0 ? ph_max(strlen(known + prefix) / 3, 1) : 1;
+}
+
+/* Leaves `nearest` empty if no setting is near. */
+static void find_nearest(const char *typed, char nearest[NAME_SIZE])
+{
+    size_t fewest = SIZE_MAX;
+    *nearest = '\0';
+    for (const struct setting *row = table; row < table + sizeof table / sizeof *table; row++) {
+        char known[NAME_SIZE];
+        int length;
+        for (const char *names = row->names; sscanf(names, "%63s%n", known, &length) == 1;
+             names += length) {
+            size_t edits = same_letter(*typed, *known) ? edits_between(typed, known) : SIZE_MAX;
+            if (edits < fewest && edits <= edits_forgiven(typed, known)) {
+                fewest = edits;
+                snprintf(nearest, NAME_SIZE, "%s", known);
+            }
+        }
+    }
+}
+
+void ph_settings_warn_unknown(const char *call, bool thorough)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        char name[NAME_SIZE];
+        char nearest[NAME_SIZE];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
+        find_nearest(name, nearest);
+        /* oshrun sets the one for its PEs. */
+        if (strcmp(name, nearest) == 0 || strcmp(name, "PHOTON_LAUNCHER") == 0)
+            continue;
+        if (*nearest)
+            ph_warn(call, "%s is not a setting and has no effect; did you mean %s?", name, nearest);
+        else if (thorough && strncmp(name, "PHOTON_", 7) == 0)
+            ph_warn(call, "%s is not a setting and has no effect", name);
     }
 }

@@ -35,4 +35,8 @@ bool ph_size_from_text(const char *, size_t *);
 
 void ph_settings_describe(FILE *);
 
+/* Warns of each variable that looks like a misspelt setting. Other software has PHOTON_ variables
+ * too, so those that resemble no setting are named only if `thorough`. */
+void ph_settings_warn_unknown(const char *call, bool thorough);
+
 #endif

@@ -25,17 +25,27 @@ static int nearness(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, const 
     return part ? part->depth : 0;
 }
 
-static void measure(const char *const *names, size_t count, int *nearnesses)
+struct hwloc_topology *ph_topology_load(void)
 {
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
-        return;
+        return NULL;
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     /* This plugin probes X displays. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "gl");
+    if (hwloc_topology_load(topology) == 0)
+        return topology;
+    hwloc_topology_destroy(topology);
+    return NULL;
+}
+
+static void measure(const char *const *names, size_t count, int *nearnesses)
+{
+    hwloc_topology_t topology = ph_topology_load();
+    if (!topology)
+        return;
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
-    if (hwloc_topology_load(topology) == 0 &&
-        hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD) == 0) {
+    if (hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD) == 0) {
         for (size_t i = 0; i < count; i++)
             nearnesses[i] = nearness(topology, cpus, names[i]);
     }

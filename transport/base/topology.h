@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* The machine with its devices, or NULL. The caller destroys it. */
+struct hwloc_topology *ph_topology_load(void);
+
 /* Of several equally good devices, each named as the system does ("eth0", "mlx5_0") or by its PCI
  * address, picks one near the CPUs that this process is bound to. `turn` spreads the PEs of a host
  * over those that tie. */

@@ -112,6 +112,8 @@ static bool start(const struct ph_exchange *exchange, const struct ph_settings *
 {
     if (!ph_boot_start(exchange, settings, error))
         return false;
+    if (ph_job.rank == 0)
+        ph_settings_warn_unknown(PH_ENGINE, false);
     struct ph_card card = {.secret = ph_random(), .job_id = ph_random()};
     if (ph_job.node_size < ph_job.size) {
         struct ph_backend *network = ph_backend_load(settings, stop, error);

@@ -16,9 +16,10 @@ enum { DIGITS = 32 };
 
 static bool find_path(char path[PATH_MAX], struct ph_error *error)
 {
-    ph_setting_text given = "";
-    if (!ph_setting_read_text("PHOTON_FORWARDER_SECRET", given, error))
+    struct ph_settings settings;
+    if (!ph_settings_read(&settings, error))
         return false;
+    const char *given = settings.forwarder_secret;
     const char *home = getenv("HOME");
     const struct passwd *user = *given || (home && *home) ? NULL : getpwuid(geteuid());
     home = user ? user->pw_dir : home;

@@ -6,6 +6,7 @@
 #include "transport/base/topology.h"
 #include "transport/boot/boot.h"
 
+#include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -188,6 +189,17 @@ static struct fi_info *ask_libfabric(const struct ph_settings *settings)
     return found;
 }
 
+static const char *provider_of(const struct fi_info *info)
+{
+    return is_tcp(info->fabric_attr->prov_name) ? "tcp" : info->fabric_attr->prov_name;
+}
+
+void fabric_describe(const struct fi_info *info, struct ph_backend *backend)
+{
+    snprintf(backend->description, sizeof backend->description, "libfabric %s on %s",
+             provider_of(info), info->domain_attr->name);
+}
+
 static void append_once(char *list, size_t size, const char *item)
 {
     char entry[128];
@@ -204,8 +216,7 @@ static void explain_absence(const struct fi_info *all, const struct ph_settings 
     for (; all; all = all->next) {
         if (!is_usable(all))
             continue;
-        const char *provider = all->fabric_attr->prov_name;
-        append_once(providers, sizeof providers, is_tcp(provider) ? "tcp" : provider);
+        append_once(providers, sizeof providers, provider_of(all));
         append_once(interfaces, sizeof interfaces, all->domain_attr->name);
     }
     ph_fail(error,
@@ -363,7 +374,30 @@ bool ph_module_check(const struct ph_settings *settings, struct ph_error *error)
     return count > 0;
 }
 
-struct fi_info *fabric_choose(const struct ph_settings *settings, struct ph_error *error)
+void ph_module_list(FILE *out)
+{
+    static const struct ph_settings anything;
+    struct fi_info *all = ask_libfabric(&anything);
+    struct candidate *list = NULL;
+    int count = list_candidates(all, &anything, &list);
+    fprintf(out, "    libfabric %u.%u%s\n", FI_MAJOR(fi_version()), FI_MINOR(fi_version()),
+            count ? "" : ", with no usable provider");
+    for (int i = 0; i < count; i++) {
+        const struct in6_addr *address = &list[i].offer.address;
+        bool is_four = IN6_IS_ADDR_V4MAPPED(address);
+        char text[INET6_ADDRSTRLEN] = "";
+        if (uses_ip(&list[i].offer))
+            inet_ntop(is_four ? AF_INET : AF_INET6, &address->s6_addr[is_four ? 12 : 0], text,
+                      sizeof text);
+        fprintf(out, "    %s on %s%s%s\n", provider_of(list[i].info),
+                list[i].info->domain_attr->name, *text ? ", " : "", text);
+    }
+    free(list);
+    fi_freeinfo(all);
+}
+
+static struct fi_info *choose(const struct ph_settings *settings, bool hosts_are_alike,
+                              struct ph_error *error)
 {
     struct fi_info *all = ask_libfabric(settings);
     struct candidate *list = NULL;
@@ -371,7 +405,7 @@ struct fi_info *fabric_choose(const struct ph_settings *settings, struct ph_erro
     const struct candidate *choice = NULL;
     if (!count)
         explain_absence(all, settings, error);
-    else if (ph_job.host_count == 1)
+    else if (hosts_are_alike)
         choice = nearest(list, count, &list->offer, same_network);
     else if (!(choice = agree_across_hosts(list, count)))
         ph_fail(error,
@@ -382,4 +416,20 @@ struct fi_info *fabric_choose(const struct ph_settings *settings, struct ph_erro
     free(list);
     fi_freeinfo(all);
     return info;
+}
+
+struct fi_info *fabric_choose(const struct ph_settings *settings, struct ph_error *error)
+{
+    return choose(settings, ph_job.host_count == 1, error);
+}
+
+struct ph_backend *ph_module_rehearse(const struct ph_settings *settings, struct ph_error *error)
+{
+    static struct ph_backend result;
+    struct fi_info *info = choose(settings, true, error);
+    if (!info)
+        return NULL;
+    fabric_describe(info, &result);
+    fi_freeinfo(info);
+    return &result;
 }

@@ -346,8 +346,7 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
         .registers_local = has_mode(FI_MR_LOCAL),
         .sends_follow_writes = connected, /* one TCP stream, which one thread reads in order */
     };
-    snprintf(fabric.backend.description, sizeof fabric.backend.description, "libfabric %s on %s",
-             connected ? "tcp" : info->fabric_attr->prov_name, info->domain_attr->name);
+    fabric_describe(info, &fabric.backend);
     bool opened = fabric_succeeded(&fabric, error, "fi_fabric",
                                    fi_fabric(info->fabric_attr, &fabric.fabric, NULL)) &&
                   fabric_succeeded(&fabric, error, "fi_domain",

@@ -49,6 +49,9 @@ enum { FABRIC_MAX_MESSAGE = 64 * 1024 + PH_HEADER_ROOM, FABRIC_QUEUE_SIZE = 4096
 /* Collective. The caller frees the result. */
 struct fi_info *fabric_choose(const struct ph_settings *, struct ph_error *);
 
+/* Fills in the back end's description. */
+void fabric_describe(const struct fi_info *, struct ph_backend *);
+
 /* Whether a call returned 0; if not, says which failed and why. */
 bool fabric_succeeded(const struct fabric *, struct ph_error *, const char *call, int result);
 

@@ -207,23 +207,59 @@ static struct verbs_port nearest_of_best(const struct search *search)
     return best[ph_nearest_device(names, ties, ph_job.node_rank)]->port;
 }
 
-bool verbs_choose(struct ibv_device **devices, const struct ph_settings *settings,
-                  struct verbs_port *port, struct ph_error *error)
+static bool find_ports(struct ibv_device **devices, struct search *search, struct ph_error *error)
 {
     if (!devices || !*devices)
         return ph_fail(error, "libibverbs finds no RDMA device; load the adapter's kernel driver "
                               "and install its provider, so that ibv_devinfo lists it");
-    struct search search = {.settings = settings};
-    getifaddrs(&search.interfaces);
+    getifaddrs(&search->interfaces);
     for (; *devices; devices++)
-        consider_device(&search, *devices);
-    if (search.interfaces)
-        freeifaddrs(search.interfaces);
-    if (!search.count)
-        return ph_fail(error,
-                       "no RDMA port can be used: %s; bring a port up (ibv_devinfo shows their "
-                       "state), or correct PHOTON_IB_DEVICES and PHOTON_INTERFACE",
-                       search.rejections);
+        consider_device(search, *devices);
+    if (search->interfaces)
+        freeifaddrs(search->interfaces);
+    return search->count ||
+           ph_fail(error,
+                   "no RDMA port can be used: %s; bring a port up (ibv_devinfo shows their "
+                   "state), or correct PHOTON_IB_DEVICES and PHOTON_INTERFACE",
+                   search->rejections);
+}
+
+bool verbs_choose(struct ibv_device **devices, const struct ph_settings *settings,
+                  struct verbs_port *port, struct ph_error *error)
+{
+    struct search search = {.settings = settings};
+    if (!find_ports(devices, &search, error))
+        return false;
     *port = nearest_of_best(&search);
     return true;
+}
+
+static int compare_for_sorting(const void *a, const void *b)
+{
+    return compare(a, b);
+}
+
+void ph_module_list(FILE *out)
+{
+    static const char *const reaches[] = {[INFINIBAND] = "InfiniBand",
+                                          [ROCE_IPV4] = "RoCE v2 over IPv4",
+                                          [ROCE_IPV6] = "RoCE v2 over IPv6",
+                                          [ROCE_LINK_LOCAL] = "RoCE v2, link-local",
+                                          [ROCE_V1] = "RoCE v1"};
+    static const struct ph_settings anything;
+    struct search search = {.settings = &anything};
+    struct ph_error error;
+    struct ibv_device **devices = ibv_get_device_list(NULL);
+    if (!find_ports(devices, &search, &error))
+        fprintf(out, "    %s\n", error.text);
+    qsort(search.candidates, search.count, sizeof *search.candidates, compare_for_sorting);
+    for (size_t i = 0; i < search.count; i++) {
+        const struct verbs_port *port = &search.candidates[i].port;
+        fprintf(out, "    %s:%d, %s, %ld Gb/s\n", port->device->name, port->number,
+                reaches[reach_of(&port->gid)], search.candidates[i].rate);
+    }
+    if (search.count && *search.rejections)
+        fprintf(out, "    unusable: %s\n", search.rejections);
+    if (devices)
+        ibv_free_device_list(devices);
 }

@@ -301,6 +301,15 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
     return opened ? &verbs.backend : NULL;
 }
 
+/* Only opening the port shows what the limit on locked memory allows. */
+struct ph_backend *ph_module_rehearse(const struct ph_settings *settings, struct ph_error *error)
+{
+    struct ph_backend *opened = ph_module_open(settings, error);
+    if (opened)
+        verbs_close(opened);
+    return opened;
+}
+
 __attribute__((destructor)) static void stop_before_libibverbs_does(void)
 {
     ph_backend_unloading();
