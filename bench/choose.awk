@@ -30,6 +30,7 @@ BEGIN { OFS = "\t" }
     line[++rows] = $0
     for (column = 1; column <= NF; column++)
         cell[rows, column] = $column
+    sub(/^peer:/, "", cell[rows, 6])
 }
 
 END {

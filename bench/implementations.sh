@@ -20,13 +20,14 @@ offers() {
     floor/lci) ;;
     */lci) [[ -e $2/include/lci.h ]] ;;
     */charm) [[ -e $2/include/machine-rdma.h ]] ;;
-    lci/*) false ;;
+    lci/* | floor/apps) false ;;
     floor/photon | ompi/photon) ;;
     */photon) [[ -e $2/include/photon.h ]] ;;
     esac
 }
 
-# build KIND PREFIX MODE SUITE OUTPUT: compiles one suite, from the bench directory.
+# build KIND PREFIX MODE SUITE OUTPUT: compiles one suite, from the bench directory, unless OUTPUT
+# is up to date.
 build() {
     local kind=$1 prefix=$2 mode=$3 suite=$4 output=$5 cc=${CC:-cc}
     local compiler=("$prefix/bin/oshcc") sources flags
@@ -46,13 +47,18 @@ build() {
         ;;
     */charm) sources=(harness/*.c shmem/{main,job}.c charm/*.c) ;;
     floor/*/threads) sources=(harness/*.c floor/memory.c shmem/job.c threads/*.c) ;;
+    */tcp/apps | */hosts/apps) sources=(harness/*.c shmem/{main,job}.c apps/*.c -DAPP_SHRINK=16) ;;
+    */apps) sources=(harness/*.c shmem/{main,job}.c apps/*.c) ;;
     */start) sources=(start/*.c) ;;
     */threads) sources=(harness/*.c shmem/job.c threads/*.c) ;;
     *) sources=(harness/*.c "$suite"/*.c) ;;
     esac
     # One compiler for all; conda-forge's wrapper would otherwise ask for conda's own.
-    OSHMEM_CC=$cc OMPI_CC=$cc SHMEM_CC=$cc "${compiler[@]}" -std=gnu11 -D_GNU_SOURCE -I.. -pthread \
-        "${flags[@]}" "${sources[@]}" -o "$output"
+    local command=(env {OSHMEM,OMPI,SHMEM}"_CC=$cc" "${compiler[@]}" -std=gnu11 -D_GNU_SOURCE -I.. -pthread
+        "${flags[@]}" "${sources[@]}" -o "$output")
+    [[ -x $output && $(cat "$output.command") == "$PWD ${command[*]}" &&
+        ! $(find . ${prefix:+"$prefix/include"} -name '*.[ch]' -newer "$output" -print -quit) ]] && return
+    "${command[@]}" && echo "$PWD ${command[*]}" >"$output.command"
 }
 
 # Settings for Open MPI's launcher, which may also be the one behind Sandia's oshrun.

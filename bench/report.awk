@@ -54,19 +54,30 @@ function summarize(column, cases) {
     logs[column] = tallied[column] = 0
 }
 
-function print_case(label,    i, series, subject, speedup, least, over_floor, over_beside) {
+# The least ratio of a peer's figure in one case to the subject's in another.
+function speedup(theirs, ours,    i, value, least) {
+    least = ""
+    for (i = 2; i < implementations; i++) {
+        value = ratio(theirs SUBSEP name[i], ours SUBSEP name[1])
+        if (value != "" && (least == "" || value < least))
+            least = value
+    }
+    return least
+}
+
+function print_case(label,    i, series, subject, least, over_floor, over_beside) {
     printf "  %-18s %-3s", label, unit[label]
     subject = label SUBSEP name[1]
-    least = ""
     for (i = 1; i <= implementations; i++) {
         series = label SUBSEP name[i]
         printf " %12s", series in failure ? failure[series] : figure(typical(series))
-        speedup = i > 1 && i < implementations ? ratio(series, subject) : ""
-        if (speedup != "" && (least == "" || speedup < least))
-            least = speedup
     }
+    least = speedup(label, label)
     over_floor = ratio(subject, label SUBSEP "floor")
-    over_beside = ratio(subject, beside[label] SUBSEP name[1])
+    if (beside[label] !~ /^peer:/)
+        over_beside = ratio(subject, beside[label] SUBSEP name[1])
+    else if (over_beside = speedup(substr(beside[label], 6), label))
+        over_beside = 1 / over_beside
     printf " %9s %10s", times(least), times(over_floor)
     print over_beside == "" ? "" : "  " times(over_beside) " the time of " beside[label]
     tally("speedup", least, -1, label)

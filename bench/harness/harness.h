@@ -62,6 +62,20 @@ long bench_word(int rank, size_t index);
 void bench_fill(long *words, size_t bytes, int rank);
 void bench_expect_filled(const long *words, size_t bytes, int rank);
 
+/* The nth random number of a stream; any process can repeat any stream. */
+static inline unsigned long bench_random(long stream, long nth)
+{
+    unsigned long bits = ((unsigned long)stream << 40 | nth) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
+    return bits ^ bits >> 32;
+}
+
+/* Scales a random number's upper half to 0 .. limit - 1, which leaves the lower for another use. */
+static inline int bench_below(unsigned long random, int limit)
+{
+    return (int)((random >> 32) * limit >> 32);
+}
+
 /* One fixed shuffle of 0 .. BENCH_SLOTS - 1, the same in every process. */
 enum { BENCH_SLOTS = 4096 };
 extern unsigned short bench_shuffle[BENCH_SLOTS];
