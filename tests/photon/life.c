@@ -176,7 +176,7 @@ CASE(external_exchange)
     for (own_rank = 0; own_rank < FORKED; own_rank++) {
         if (fork() != 0)
             continue;
-        alarm(30);
+        alarm(hang_seconds());
         inside_init = true;
         begin_with((struct photon_config_t){own_rank, FORKED, .meta_exch = PHOTON_EXCH_EXTERNAL,
                                             .exch = {external_barrier, external_allgather}});

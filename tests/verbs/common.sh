@@ -17,7 +17,7 @@ peers() {
     for ((rank = 0; rank < $1; rank++)); do
         prefix=PEER$rank
         # shellcheck disable=SC2016,SC2086 # the inner shell expands, and the prefix is words
-        SHMEM_DEBUG=1 timeout 60 unshare --uts sh -c 'hostname "$0" && exec "$@"' "${ONE_HOST:-host$rank}" \
+        SHMEM_DEBUG=1 timeout "$TEST_TIME_LIMIT" unshare --uts sh -c 'hostname "$0" && exec "$@"' "${ONE_HOST:-host$rank}" \
             ${!prefix-} peer "$folder" $rank "$@" &
         ids+=($!)
     done

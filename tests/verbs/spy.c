@@ -2,7 +2,8 @@
  * rule of real devices that a place in a send queue is free only once a completion has been polled.
  *   SPY_LOSSY=1     two of every three datagrams are lost
  *   SPY_INLINE=N    the device takes at most N bytes inline
- *   SPY_ON_DEMAND=1 the device claims on-demand paging, and pins all the same */
+ *   SPY_ON_DEMAND=1 the device claims on-demand paging, and pins all the same
+ *   SPY_SLOW=1      posting and closing take so long that two PEs' last messages cross */
 #include "tests/verbs/spy.h"
 
 #include <dlfcn.h>
@@ -10,6 +11,7 @@
 #include <infiniband/verbs.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #undef ibv_reg_mr
 enum { MAX_QUEUES = 256, MAX_SIGNALLED = 1024 };
@@ -47,6 +49,8 @@ static int post_send(struct ibv_qp *pair, struct ibv_send_wr *request, struct ib
     static unsigned datagrams;
     if (pair->qp_type == IBV_QPT_UD && getenv("SPY_LOSSY") && ++datagrams % 3)
         request->wr.ud.remote_qkey ^= 1;
+    if (getenv("SPY_SLOW"))
+        usleep(50000);
     struct send_queue *queue = queue_numbered(pair->qp_num);
     bool signalled = request->send_flags & IBV_SEND_SIGNALED;
     if (queue && ++queue->posted - queue->freed > queue->depth) {
@@ -111,6 +115,13 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init
     if (pair && pair->qp_type == IBV_QPT_RC && queue_count < MAX_QUEUES)
         queues[queue_count++] = (struct send_queue){.number = pair->qp_num, .depth = depth};
     return pair;
+}
+
+int ibv_destroy_qp(struct ibv_qp *qp)
+{
+    if (getenv("SPY_SLOW") && qp->state == IBV_QPS_RTS)
+        usleep(300000);
+    return REAL(ibv_destroy_qp)(qp);
 }
 
 struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)

@@ -83,6 +83,7 @@ struct ph_backend_ops {
 struct ph_backend {
     const struct ph_backend_ops *ops;
     struct ph_backend_events *events; /* set by the engine, before the first poll */
+    bool leaving;                     /* set by the engine before its last messages */
     char description[128];
     struct ph_endpoint_address address;
     uint64_t network; /* of verbs: equal on PEs that can expect to reach each other */

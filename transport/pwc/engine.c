@@ -30,6 +30,7 @@ static void say_goodbye(struct ph_port *port)
 {
     uint64_t deadline = ph_now() + goodbye_time;
     port->draining++;
+    port->backend->leaving = true;
     for (struct ph_peer *peer = LIST_FIRST(&port->peers); peer; peer = LIST_NEXT(peer, in_port)) {
         while (!peer->failure && !ph_link_signal(peer, PH_LINK_GOODBYE) && ph_now() < deadline)
             ph_port_progress(port);

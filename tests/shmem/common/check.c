@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 
-enum { HANG_SECONDS = 90, REPORTS_PER_CASE = 4 };
+enum { REPORTS_PER_CASE = 4 };
 
 int me = -1, npes, left, right;
 uint64_t seed = 1;
@@ -75,6 +75,12 @@ static void report_hang(int signal_number)
     give_up(__FILE__, __LINE__, "\"the case ends\"");
 }
 
+unsigned hang_seconds(void)
+{
+    const char *limit = getenv("TEST_TIME_LIMIT");
+    return (limit ? strtoul(limit, NULL, 10) : 120) * 3 / 4;
+}
+
 void run_case(const struct test_case *test)
 {
     case_name = test->name;
@@ -85,7 +91,7 @@ void run_case(const struct test_case *test)
     for (const char *letter = test->name; *letter; letter++)
         case_stream = mix(case_stream, *letter);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL);
-    alarm(HANG_SECONDS);
+    alarm(hang_seconds());
     test->run();
 }
 

@@ -31,6 +31,8 @@ struct test_case {
 };
 extern struct test_case *test_cases;
 void add_case(struct test_case *test);
+/* Less than the harness gives the whole job, so that a case that hangs is named. */
+unsigned hang_seconds(void);
 /* Ends the process, naming the case, if it hangs. */
 void run_case(const struct test_case *test);
 /* The exit status: 1 if a check has failed on this PE. */

@@ -166,6 +166,11 @@ static void choose_safe_defaults(void)
         setenv("FI_MR_CACHE_MAX_COUNT", "0", 0);
     /* Before Linux 5.12, a fork could otherwise take a pinned page away from the parent. */
     setenv("RDMAV_FORK_SAFE", "1", 0);
+    /* With receives for each connection, rxm crashes if a message arrives as one closes, from
+     * either end: it posts the buffer again on the endpoint that it has just freed. Sharing them
+     * also pins 2 MiB in all, not for each peer. */
+    setenv("FI_OFI_RXM_USE_SRX", "1", 0);
+    setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
 }
 
 static struct fi_info *ask_libfabric(const struct ph_settings *settings)

@@ -120,11 +120,11 @@ static bool was_posted(const struct fabric_peer *peer, ssize_t result)
 static enum ph_post fabric_send(struct ph_backend *self, uint64_t handle, const struct iovec *parts,
                                 int count, size_t bytes)
 {
-    (void)self;
     struct fabric_peer *peer = (struct fabric_peer *)(uintptr_t)handle;
     if (!is_reachable(peer))
         return PH_RETRY;
-    if (bytes <= ph_min(MAX_INJECT, fabric.info->tx_attr->inject_size)) {
+    /* Closing discards what has not left, and only a completion tells that it has. */
+    if (!self->leaving && bytes <= ph_min(MAX_INJECT, fabric.info->tx_attr->inject_size)) {
         char small[MAX_INJECT];
         ph_gather(small, parts, count);
         return was_posted(peer, fi_inject(peer->endpoint, small, bytes, peer->address)) ? PH_DONE
