@@ -8,6 +8,9 @@ LIBRARY_CFLAGS = -fno-semantic-interposition -fno-plt
 # Merging the loads of two fields that were just stored apart stalls every operation.
 LIBRARY_CFLAGS += -fno-tree-slp-vectorize
 LIBRARY_LDFLAGS = -version-info 0:0:0 -Wl,-Bsymbolic-functions -Wl,-z,nodelete -Wl,-rpath,'$$ORIGIN'
+# Or libtool would put the configured libdir before $ORIGIN, and a moved installation would load
+# parts of whatever is there.
+export LT_SYS_LIBRARY_PATH = :$(libdir)
 
 # Each folder's Makefile.inc adds to these.
 bin_PROGRAMS =
@@ -34,6 +37,7 @@ include tools/Makefile.inc
 include tools/photon-forwarder/Makefile.inc
 include transport/api/lci/Makefile.inc
 include transport/api/charm/Makefile.inc
+include packaging/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
 

@@ -2,7 +2,7 @@ AC_INIT([Photon SHMEM], [0.1.0], [], [photon-shmem])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -13,18 +13,49 @@ AC_PROG_LN_S
 LT_INIT([disable-static])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
+AC_ARG_VAR([WRAPPER_CC], [the compiler that oshcc runs, if not CC])
+AC_ARG_VAR([WRAPPER_CXX], [the compiler that oshc++ runs, if not CXX])
+
+# PHOTON_DEPENDENCY(VARIABLE, OPTION, MODULES, HELP, [OTHER-MODULES]) sets VARIABLE_CFLAGS,
+# VARIABLE_LIBS and HAVE_VARIABLE, and sets missing_OPTION to a reason unless it finds the library.
+# One outside the linker's own folders gets an rpath, so that programs need no LD_LIBRARY_PATH.
+AC_DEFUN([PHOTON_DEPENDENCY], [
+    AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2@<:@=PREFIX@:>@], [$4])])
+    missing_$2=
+    user_path=$PKG_CONFIG_PATH
+    AS_CASE([$with_$2], [""|yes|no], [], [
+        AS_IF([test -d "$with_$2"], [], [AC_MSG_ERROR([--with-$2: no such directory: $with_$2])])
+        with_$2=$(cd "$with_$2" && pwd)
+        export PKG_CONFIG_PATH="$with_$2/lib/pkgconfig:$with_$2/lib64/pkgconfig:$PKG_CONFIG_PATH"
+    ])
+    AS_IF([test "$with_$2" = no], [missing_$2=--without-$2], [
+        PKG_CHECK_MODULES([$1], [$3], [], [m4_ifval([$5],
+            [PKG_CHECK_MODULES([$1], [$5], [], [missing_$2="pkg-config finds neither $3 nor $5"])],
+            [missing_$2="pkg-config does not find $3"])])
+        AS_IF([test -n "$with_$2" && test -n "$missing_$2"], [AC_MSG_ERROR([--with-$2: $missing_$2])])
+    ])
+    PKG_CONFIG_PATH=$user_path
+    AS_CASE([$with_$2], [""|yes|no], [], [
+        AS_CASE(["$$1_CFLAGS $$1_LIBS"], [*"$with_$2"*], [], [test "$with_$2" = /usr ||
+            AC_MSG_ERROR([--with-$2: $with_$2 has no pkg-config file for $3; set $1_CFLAGS and $1_LIBS])])
+    ])
+    for flag in $$1_LIBS; do
+        AS_CASE([$flag], [-L/*], [$1_LIBS="$$1_LIBS -Wl,-rpath,${flag@%:@-L}"])
+    done
+    AM_CONDITIONAL([HAVE_$1], [test -z "$missing_$2"])
+])
+
 PKG_PROG_PKG_CONFIG
-PKG_CHECK_MODULES([PMIX], [pmix >= 4])
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
-PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17], [have_fabric=yes], [have_fabric=no])
-PKG_CHECK_MODULES([VERBS], [libibverbs >= 1.12 librdmacm], [have_verbs=yes], [have_verbs=no])
-PKG_CHECK_MODULES([MPI], [ompi-c], [have_mpi=yes],
-                  [PKG_CHECK_MODULES([MPI], [mpich], [have_mpi=yes], [have_mpi=no])])
-PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
-AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])
-AM_CONDITIONAL([HAVE_VERBS], [test "$have_verbs" = yes])
-AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
-AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
+PHOTON_DEPENDENCY([PMIX], [pmix], [pmix >= 4], [where PMIx is; it is required])
+PHOTON_DEPENDENCY([HWLOC], [hwloc], [hwloc >= 2], [where hwloc is; it is required])
+PHOTON_DEPENDENCY([FABRIC], [libfabric], [libfabric >= 1.17], [require the libfabric back end])
+PHOTON_DEPENDENCY([VERBS], [verbs], [libibverbs >= 1.12 librdmacm], [require the verbs back end])
+PHOTON_DEPENDENCY([MPI], [mpi], [ompi-c], [require libphoton-mpi], [mpich])
+PHOTON_DEPENDENCY([CRITERION], [criterion], [criterion], [require the unit tests])
+AS_IF([test -n "$missing_pmix"],
+      [AC_MSG_ERROR([PMIx is required ($missing_pmix); install it (libpmix-dev, pmix-devel) or give --with-pmix=PREFIX])])
+AS_IF([test -n "$missing_hwloc"],
+      [AC_MSG_ERROR([hwloc is required ($missing_hwloc); install it (libhwloc-dev, hwloc-devel) or give --with-hwloc=PREFIX])])
 
 # Warnings in other projects' headers are not ours to fix.
 PMIX_CFLAGS=$(echo " $PMIX_CFLAGS" | sed 's/ -I/ -isystem /g')
@@ -37,11 +68,8 @@ AC_SUBST([WARNINGS])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AS_IF([test "$have_fabric" = no],
-      [AC_MSG_NOTICE([left out: the libfabric back end (libfabric 1.17 or later not found), so jobs run on one machine only])])
-AS_IF([test "$have_verbs" = no],
-      [AC_MSG_NOTICE([left out: the verbs back end (libibverbs and librdmacm of rdma-core 35 or later not found)])])
-AS_IF([test "$have_mpi" = no],
-      [AC_MSG_NOTICE([left out: libphoton-mpi, which holds photon_io_init (no MPI found; set MPI_CFLAGS and MPI_LIBS)])])
-AS_IF([test "$have_criterion" = no],
-      [AC_MSG_NOTICE([left out: the unit tests (Criterion not found)])])
+AC_DEFUN([PHOTON_LEFT_OUT], [AS_IF([test -n "$missing_$1"], [echo "Left out: $2 ($missing_$1)"])])
+PHOTON_LEFT_OUT([libfabric], [the libfabric back end])
+PHOTON_LEFT_OUT([verbs], [the verbs back end])
+PHOTON_LEFT_OUT([mpi], [libphoton-mpi, which holds photon_io_init])
+PHOTON_LEFT_OUT([criterion], [the unit tests])

@@ -9,7 +9,8 @@ relative_path = $(shell realpath -m -s --relative-to='$(1)' '$(2)')
 # configure may have added -std to the compilers; the wrappers leave that choice to the user.
 tools_oshcc_oshcc_SOURCES = tools/oshcc/oshcc.c
 tools_oshcc_oshcc_CPPFLAGS = $(AM_CPPFLAGS) \
-	-DDEFAULT_CC='"$(filter-out -std=%,$(CC))"' -DDEFAULT_CXX='"$(filter-out -std=%,$(CXX))"' \
+	-DDEFAULT_CC='"$(or $(WRAPPER_CC),$(filter-out -std=%,$(CC)))"' \
+	-DDEFAULT_CXX='"$(or $(WRAPPER_CXX),$(filter-out -std=%,$(CXX)))"' \
 	-DBIN_TO_INCLUDE='"$(call relative_path,$(bindir),$(includedir))"' \
 	-DBIN_TO_LIB='"$(call relative_path,$(bindir),$(libdir))"'
 tools_oshcc_oshcc_LDADD = tools/libcommon.la
@@ -44,13 +45,3 @@ install-tool-aliases: uninstall-tool-aliases
 	cd '$(DESTDIR)$(bindir)' && $(LN_S) oshrun shmemrun
 uninstall-tool-aliases:
 	for name in $(OSHCC_ALIASES) shmemrun; do rm -f '$(DESTDIR)$(bindir)'/$$name; done
-
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = tools/photon.pc tools/photon-shmem.pc
-FILL_IN_PATHS = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@VERSION[@]|$(VERSION)|' \
-		-e 's|@TO_LIB[@]|$(call relative_path,$(pkgconfigdir),$(libdir))|' \
-		-e 's|@TO_INCLUDE[@]|$(call relative_path,$(pkgconfigdir),$(includedir))|' $< >$@
-tools/%.pc: tools/%.pc.in Makefile
-	$(FILL_IN_PATHS)
-EXTRA_DIST += tools/photon.pc.in tools/photon-shmem.pc.in
-CLEANFILES += $(pkgconfig_DATA)

@@ -27,18 +27,7 @@ liblci_la_LIBADD = libphoton.la
 EXTRA_liblci_la_DEPENDENCIES = transport/api/lci/liblci.map
 include_HEADERS += include/lci.h include/lci_config.h
 
-# pkg-config's and CMake's files both sit one level below the libraries.
-lcicmakedir = $(libdir)/cmake
-dist_lcicmake_DATA = transport/api/lci/LCIConfigVersion.cmake
-lcicmake_DATA = transport/api/lci/LCIConfig.cmake
-lcisearcheddir = $(lcicmakedir)/LCI
-dist_lcisearched_DATA = transport/api/lci/cmake/LCIConfig.cmake \
-	transport/api/lci/cmake/LCIConfigVersion.cmake
-pkgconfig_DATA += transport/api/lci/liblci.pc
-transport/api/lci/LCIConfig.cmake transport/api/lci/liblci.pc: %: %.in Makefile
-	$(FILL_IN_PATHS)
-CLEANFILES += $(lcicmake_DATA)
-EXTRA_DIST += $(addprefix transport/api/lci/,liblci.map liblci.pc.in LCIConfig.cmake.in)
+EXTRA_DIST += transport/api/lci/liblci.map
 
 # LCI's scripts launch with `lcrun -n N PROGRAM`.
 INSTALL_EXEC_HOOKS += install-lcrun

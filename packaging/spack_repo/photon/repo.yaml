@@ -1,0 +1,3 @@
+repo:
+  namespace: photon
+  api: v2.0
