@@ -45,7 +45,8 @@ bounded() { timeout -k 5 "${TEST_TIME_LIMIT:-120}" "$@"; }
 # job BACKEND PES PROGRAM [ARG...]
 #   shm       one machine, default settings
 #   unmapped  one machine, with globals reached through the engine's rings
-#   tcp       every PE a node of its own, on libfabric over loopback
+#   tcp       every PE a node of its own, over loopback
+#   fi        the same, through libfabric
 #   chaos     nodes of one or two PEs, on the back end that reorders, delays and refuses
 #   direct    the same, acting like RDMA, so that lone puts and gets are transfers
 #   verbs     every PE a node of its own, on this machine's RDMA device
@@ -63,6 +64,7 @@ job() {
     shm) bounded oshrun -n "$pes" "$@" ;;
     unmapped) PHOTON_MAP_GLOBALS=off bounded oshrun -n "$pes" "$@" ;;
     tcp) PHOTON_SHM=off bounded oshrun -n "$pes" "$@" ;;
+    fi) PHOTON_BACKEND='fi' job tcp "$pes" "$@" ;;
     chaos)
         PHOTON_NODE_SIZE=$((pes > 2 ? 2 : 1)) PHOTON_BACKEND=$BUILD/tests/.libs/chaos.so \
             bounded oshrun -n "$pes" "$@"
@@ -88,9 +90,7 @@ obstacle() {
     *-?*) echo "not on $TEST_NETWORK"; return ;;
     esac
     case $1 in
-    tcp | hosts) [[ -e $PREFIX/lib/photon-shmem/fabric.so ]] || { echo "built without libfabric"; return; } ;;
-    esac
-    case $1 in
+    fi) [[ -e $PREFIX/lib/photon-shmem/fabric.so ]] || echo "built without libfabric" ;;
     hosts)
         command -v mpirun >/dev/null || command -v prterun >/dev/null || { echo "no mpirun or prterun"; return; }
         "$SOURCE/scripts/with-test-hosts" 1 true 2>/dev/null || echo "cannot make test hosts"

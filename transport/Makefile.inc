@@ -2,14 +2,24 @@ lib_LTLIBRARIES += libphoton.la
 libphoton_la_SOURCES = \
 	transport/backend/backend.c \
 	transport/backend/backend.h \
+	transport/backend/offers.c \
+	transport/backend/offers.h \
 	transport/backend/shm/ring.c \
 	transport/backend/shm/ring.h \
 	transport/backend/shm/share.c \
 	transport/backend/shm/share.h \
 	transport/backend/shm/shm.c \
 	transport/backend/shm/shm.h \
-	transport/backend/socket/socket.c \
-	transport/backend/socket/socket.h \
+	transport/backend/socket/guests.c \
+	transport/backend/socket/guests.h \
+	transport/backend/socket/input.c \
+	transport/backend/socket/interface.c \
+	transport/backend/socket/interface.h \
+	transport/backend/socket/lane.c \
+	transport/backend/socket/lane.h \
+	transport/backend/socket/output.c \
+	transport/backend/socket/tcp.c \
+	transport/backend/socket/tcp.h \
 	transport/backend/vote.c \
 	transport/backend/vote.h \
 	transport/base/arithmetic.h \

@@ -1,6 +1,6 @@
-/* stranger PORT: a process that is not part of the job calls on one of its PEs, on loopback. It
- * sends noise, says nothing, and makes a proper libfabric call with a wrong token. It fails if any
- * call is accepted. */
+/* stranger PORT BACKEND: a process that is not part of the job calls on one of its PEs, on
+ * loopback. It sends noise, says nothing, and makes proper calls with a wrong token. It fails if
+ * any call is accepted. */
 #include "tests/unit/random.h"
 
 #include <netinet/in.h>
@@ -22,11 +22,36 @@ static void require(bool condition, const char *what)
     }
 }
 
-static void send_noise(int round)
+static int call(void)
 {
     int connection = socket(AF_INET, SOCK_STREAM, 0);
     require(connect(connection, (struct sockaddr *)&address, sizeof address) == 0,
             "nobody listens");
+    return connection;
+}
+
+static void require_hang_up(int connection)
+{
+    require(recv(connection, &(char){0}, 1, 0) <= 0, "a call was answered");
+}
+
+static void try_own_tcp(void)
+{
+    const uint64_t greeting[3] = {random_word(), random_word(), 1};
+    int connection = call();
+    send(connection, greeting, sizeof greeting, MSG_NOSIGNAL);
+    require_hang_up(connection);
+
+    /* Silent callers cannot use up the PE's descriptors: the oldest is dropped. */
+    connection = call();
+    for (int i = 0; i < 300; i++)
+        call();
+    require_hang_up(connection);
+}
+
+static void send_noise(int round)
+{
+    int connection = call();
     unsigned char noise[4096];
     for (size_t i = 0; i < sizeof noise; i++) /* Small values pass for versions and lengths. */
         noise[i] = random_below(round % 2 ? 5 : 256);
@@ -68,11 +93,13 @@ static void call_with_wrong_token(size_t greeting_bytes)
 
 int main(int argc, char **argv)
 {
-    require(argc == 2, "usage: stranger PORT");
+    require(argc == 3, "usage: stranger PORT BACKEND");
     address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     address.sin_port = htons(strtol(argv[1], NULL, 10));
     for (int round = 0; round < 300; round++)
         send_noise(round);
+    if (strcmp(argv[2], "fi") != 0)
+        try_own_tcp();
     for (size_t bytes = 0; bytes <= 24; bytes += 8)
         call_with_wrong_token(bytes);
     return 0;

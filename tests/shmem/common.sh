@@ -8,7 +8,7 @@ PATH=$PATH:$BUILD/tests/shmem/bin
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 declare -A obstacles
-for backend in shm unmapped tcp chaos direct hosts; do
+for backend in shm unmapped tcp 'fi' chaos direct hosts; do
     obstacles[$backend]=$(obstacle "$backend")
     [[ " ${TEST_BACKENDS:-$backend} " == *" $backend "* ]] || obstacles[$backend]="not in TEST_BACKENDS"
 done

@@ -2,10 +2,11 @@
 # libphoton; the runtime's are not, so those files are compiled in.
 if HAVE_CRITERION
 check_PROGRAMS += tests/unit/unit
-tests_unit_unit_SOURCES = tests/unit/allocator.c tests/unit/records.c tests/unit/reduction.c \
+tests_unit_unit_SOURCES = tests/unit/allocator.c tests/unit/lane.c tests/unit/records.c tests/unit/reduction.c \
 	tests/unit/region.c tests/unit/ring.c tests/unit/settings.c tests/unit/table.c \
 	tests/unit/topology.c tests/unit/random.h tests/engine/target.c tests/engine/target.h \
-	runtime/allocator.c
+	runtime/allocator.c transport/backend/socket/input.c transport/backend/socket/lane.c \
+	transport/backend/socket/output.c
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CRITERION_CFLAGS) $(HWLOC_CFLAGS)
 tests_unit_unit_LDADD = libphoton.la $(CRITERION_LIBS)
 TESTS += tests/unit/unit.test

@@ -1,8 +1,8 @@
 #include "transport/backend/backend.h"
 
-#include "transport/base/arithmetic.h"
-
+#include "transport/backend/socket/tcp.h"
 #include "transport/backend/vote.h"
+#include "transport/base/arithmetic.h"
 #include "transport/boot/boot.h"
 
 #include <dlfcn.h>
@@ -55,17 +55,22 @@ static void module_path(const char *name, char path[PATH_MAX])
              slash ? (int)(slash + 1 - library.dli_fname) : 0, library.dli_fname, name);
 }
 
+static bool is(const char *choice, const char *name)
+{
+    return strcasecmp(choice, name) == 0;
+}
+
 static void *load_module(const char *choice, struct ph_error *error)
 {
     char path[PATH_MAX];
     if (strchr(choice, '/')) {
         snprintf(path, sizeof path, "%s", choice);
-    } else if (strcasecmp(choice, "auto") == 0 || strcasecmp(choice, "fi") == 0) {
+    } else if (is(choice, "auto") || is(choice, "fi")) {
         module_path("fabric", path);
-    } else if (strcasecmp(choice, "verbs") == 0) {
+    } else if (is(choice, "verbs")) {
         module_path("verbs", path);
     } else {
-        ph_fail(error, "PHOTON_BACKEND is '%s'; set it to auto, fi or verbs", choice);
+        ph_fail(error, "PHOTON_BACKEND is '%s'; set it to auto, tcp, fi or verbs", choice);
         return NULL;
     }
 
@@ -85,6 +90,8 @@ static void *load_module(const char *choice, struct ph_error *error)
 
 bool ph_backend_check(const struct ph_settings *settings, struct ph_error *error)
 {
+    if (is(settings->backend, "tcp"))
+        return ph_tcp_check(settings, error);
     void *module = load_module(settings->backend, error);
     ph_module_check_function *check = module ? dlsym(module, "ph_module_check") : NULL;
     return module && (!check || check(settings, error));
@@ -93,6 +100,8 @@ bool ph_backend_check(const struct ph_settings *settings, struct ph_error *error
 static struct ph_backend *open_module(const char *choice, const struct ph_settings *settings,
                                       struct ph_error *error)
 {
+    if (is(choice, "tcp"))
+        return (rehearsal ? ph_tcp_rehearse : ph_tcp_open)(settings, error);
     void *module = load_module(choice, error);
     const char *entry = rehearsal ? "ph_module_rehearse" : "ph_module_open";
     ph_module_open_function *open_backend = module ? dlsym(module, entry) : NULL;
@@ -101,15 +110,38 @@ static struct ph_backend *open_module(const char *choice, const struct ph_settin
     return open_backend ? open_backend(settings, error) : NULL;
 }
 
-/* Tells without loading a library. */
-static bool has_rdma_device(struct ph_error *error)
+/* Tells of devices without loading a library. */
+static bool exists(const char *pattern)
 {
     glob_t found;
-    if (glob("/sys/class/infiniband/*", GLOB_NOSORT, NULL, &found) != 0)
-        return ph_fail(error,
-                       "this host has no RDMA device; if it has an adapter, load its driver");
+    bool any = glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0;
     globfree(&found);
-    return true;
+    return any;
+}
+
+static bool has_rdma_device(struct ph_error *error)
+{
+    return exists("/sys/class/infiniband/*") ||
+           ph_fail(error, "this host has no RDMA device; if it has an adapter, load its driver");
+}
+
+static bool fabric_beats_tcp(const struct ph_settings *settings)
+{
+    struct ph_settings fast = *settings;
+    fast.fabric_shuns_tcp = true;
+    return exists("{/sys/class/infiniband/*,/sys/class/cxi/*,/dev/kgni*}") &&
+           ph_backend_check(&fast, &(struct ph_error){0});
+}
+
+/* Collective. PE 0 decides; libfabric still falls back on its own TCP if another host differs. */
+static struct ph_backend *fabric_or_tcp(const struct ph_settings *settings, struct ph_error *error)
+{
+    bool fabric = ph_job.rank == 0 && fabric_beats_tcp(settings);
+    if (!rehearsal) {
+        ph_boot_publish(PH_TOPIC_ADAPTER, ph_job.rank == 0 ? &fabric : NULL, sizeof fabric);
+        ph_boot_fetch(PH_TOPIC_ADAPTER, 0, &fabric, sizeof fabric);
+    }
+    return open_module(fabric ? "fi" : "tcp", settings, error);
 }
 
 /* Collective. The objection that counts is left in the error of the one PE that should report it.
@@ -162,30 +194,34 @@ static struct ph_backend *prefer_verbs(const struct ph_settings *settings, struc
     module_path("verbs", path);
     struct ph_settings rest = *settings;
     rest.fabric_shuns_verbs = access(path, F_OK) == 0;
-    struct ph_backend *fabric = open_module("fi", &rest, error);
-    if (fabric && *cause.text && !rehearsal)
-        ph_warn(PH_ENGINE, "using %s, not verbs (PHOTON_BACKEND=fi hides this line): %s",
-                fabric->description, cause.text);
-    return fabric;
+    struct ph_backend *other = fabric_or_tcp(&rest, error);
+    if (other && *cause.text && !rehearsal)
+        ph_warn(PH_ENGINE, "using %s, not verbs (PHOTON_BACKEND=%s hides this line): %s",
+                other->description, other->keeps_order ? "tcp" : "fi", cause.text);
+    return other;
 }
 
 struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at_unload)(void),
                                    struct ph_error *error)
 {
     unload_hook = at_unload;
-    if (strcasecmp(settings->backend, "auto") != 0) {
+    if (!is(settings->backend, "auto")) {
         explain("PHOTON_BACKEND", "names the back end");
-    } else if (*settings->provider) {
+        return is(settings->backend, "verbs") ? insist_on_verbs(settings, error)
+                                              : open_module(settings->backend, settings, error);
+    }
+    if (*settings->provider) {
         explain("PHOTON_FI_PROVIDER", "names a provider, which means libfabric");
-    } else if (ph_job.host_count == 1) {
-        explain("auto", "a job on one host keeps off the network");
-    } else {
-        explain("auto", "verbs if every host has a usable port, or else libfabric's first offer");
+        return open_module("fi", settings, error);
+    }
+    if (ph_job.host_count > 1) {
+        explain("auto", "verbs if every host has a usable port, or else libfabric if it has an "
+                        "adapter, or else tcp");
         return prefer_verbs(settings, error);
     }
-    if (strcasecmp(settings->backend, "verbs") == 0)
-        return insist_on_verbs(settings, error);
-    return open_module(settings->backend, settings, error);
+    explain("auto", "a job on one host keeps off the network, unless it names a device");
+    return *settings->interface ? fabric_or_tcp(settings, error)
+                                : open_module("tcp", settings, error);
 }
 
 const char *ph_backend_rehearse(const struct ph_settings *settings, int hosts, FILE *reasons,
@@ -220,4 +256,6 @@ void ph_backend_list(FILE *out)
     fputs("  shared memory\n    built in\n", out);
     list_module("verbs", "verbs", out);
     list_module("fi", "fabric", out);
+    fputs("  tcp\n", out);
+    ph_tcp_list(out);
 }

@@ -48,6 +48,12 @@ struct ph_backend_events {
     void (*received)(struct ph_backend_events *, int rank, const void *data, size_t bytes);
     /* A write is visible at the target, or a read's data is in place. */
     void (*transferred)(struct ph_backend_events *, struct ph_transfer *);
+    /* Optional, before that: a write has left its source. It may also be called from transfer. */
+    void (*source_free)(struct ph_backend_events *, struct ph_transfer *);
+    /* For a back end that serves transfers itself: the memory that a peer's transfer names, good
+     * until the lock is released. NULL if a write is to be dropped; a bad place ends the job. */
+    char *(*resolve)(struct ph_backend_events *, int rank, bool write, struct ph_remote_key,
+                     size_t bytes);
     /* Something sent to that PE is lost. This one may also be called from send and transfer. */
     void (*failed)(struct ph_backend_events *, int rank, const char *cause);
 };
@@ -85,6 +91,7 @@ struct ph_backend {
     struct ph_backend_events *events; /* set by the engine, before the first poll */
     bool leaving;                     /* set by the engine before its last messages */
     char description[128];
+    char device[64]; /* the interface or adapter, if there is one */
     struct ph_endpoint_address address;
     uint64_t network; /* of verbs: equal on PEs that can expect to reach each other */
     size_t max_message, max_transfer;
@@ -94,6 +101,8 @@ struct ph_backend {
     bool pins;
     /* A message is never received before an earlier write to that peer is visible. */
     bool sends_follow_writes;
+    /* Nor is a transfer served before an earlier message or write. */
+    bool keeps_order;
     /* Transfers need nothing from the target's CPU, and may be `direct`. */
     bool one_sided;
     /* The local side of a transfer has to be registered too. */

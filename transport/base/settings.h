@@ -19,6 +19,7 @@ struct ph_settings {
     /* No variable sets these: the source address that a program wants from libfabric. */
     ph_setting_text fabric_node, fabric_service;
     bool fabric_shuns_verbs; /* nor this: what has stopped our verbs would stop libfabric's */
+    bool fabric_shuns_tcp;   /* nor this: only what is faster than our own TCP counts */
 };
 
 /* Fails on a value that makes no sense; every other setting is still filled in. */

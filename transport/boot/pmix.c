@@ -10,8 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const topic_keys[PH_TOPICS] = {
-    "photon.ballot", "photon.host-ballot", "photon.verdict", "photon.interfaces", "photon.card"};
+static const char *const topic_keys[] = {"photon.ballot",  "photon.host-ballot", "photon.verdict",
+                                         "photon.adapter", "photon.interfaces",  "photon.card"};
+_Static_assert(sizeof topic_keys / sizeof *topic_keys == PH_TOPICS, "a key for each topic");
 
 static pmix_proc_t self;
 static pid_t connected_process; /* A forked child must not speak on its parent's connection. */

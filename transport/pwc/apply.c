@@ -56,18 +56,34 @@ static bool malformed(const struct pass *pass, const struct ph_record *record)
                    pass->peer->rank, record->kind);
 }
 
-static char *resolve(const struct pass *pass, const struct ph_record *record)
+static void explain_miss(struct ph_error *error, int rank, bool reads, uint64_t key,
+                         uint64_t address, size_t bytes)
+{
+    ph_fail(error,
+            "PE %d tried to %s %zu bytes at %#" PRIx64 " with key %#" PRIx64
+            ", which is not registered memory here; check the address, the length, and that the"
+            " key is not stale",
+            rank, reads ? "read" : "reach", bytes, address, key);
+}
+
+char *ph_resolve_or_end_job(int rank, bool write, uint64_t key, uint64_t address, size_t bytes)
+{
+    char *memory = ph_region_check(&ph_region_slots()[ph_region_slot(key)], key, address, bytes);
+    if (memory || (write && ph_region_was_abandoned(key)))
+        return memory;
+    struct ph_error error;
+    explain_miss(&error, rank, !write, key, address, bytes);
+    ph_fatal(PH_ENGINE, "%s", error.text);
+}
+
+static inline char *resolve(const struct pass *pass, const struct ph_record *record)
 {
     const struct ph_access_record *access = (const struct ph_access_record *)record;
     char *memory = ph_region_check(&pass->regions[ph_region_slot(access->key)], access->key,
                                    access->address, record->size);
     if (ph_unlikely(!memory))
-        ph_fail(pass->error,
-                "PE %d tried to %s %" PRIu32 " bytes at %#" PRIx64 " with key %#" PRIx64
-                ", which is not registered memory here; check the address, the length, and that the"
-                " key is not stale",
-                pass->peer->rank, record->kind == PH_RECORD_GET ? "read" : "reach", record->size,
-                access->address, access->key);
+        explain_miss(pass->error, pass->peer->rank, record->kind == PH_RECORD_GET, access->key,
+                     access->address, record->size);
     return memory;
 }
 

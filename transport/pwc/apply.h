@@ -12,4 +12,7 @@ void ph_apply_or_end_job(struct ph_peer *, const void *records, size_t bytes);
 /* Needs both ports' locks. */
 void ph_apply_set_receiver(enum ph_service, ph_receiver *);
 
+/* The same check for a transfer. NULL means a late write to a region that has been abandoned. */
+char *ph_resolve_or_end_job(int rank, bool write, uint64_t key, uint64_t address, size_t bytes);
+
 #endif

@@ -193,3 +193,9 @@ const char *ph_engine_network(void)
     const struct ph_backend *network = ph_ports[PH_NETWORK_PORT].backend;
     return network ? network->description : NULL;
 }
+
+const char *ph_engine_device(void)
+{
+    const struct ph_backend *network = ph_ports[PH_NETWORK_PORT].backend;
+    return !network ? NULL : *network->device ? network->device : network->description;
+}

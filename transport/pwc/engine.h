@@ -38,8 +38,9 @@ bool ph_engine_is_inherited(void);
 /* A random number, the same on every PE, by which outsiders can tell jobs apart. */
 uint64_t ph_engine_job_id(void);
 
-/* The network in use, or NULL if the job is one node. */
+/* The network in use, and its interface or adapter; NULL if the job is one node. */
 const char *ph_engine_network(void);
+const char *ph_engine_device(void);
 
 /* Receives, applies and sends whatever can be, without blocking. Returns whether there was any.
  * It does not send open batches: ph_flush_all in context.h does. */

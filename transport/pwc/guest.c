@@ -1,6 +1,6 @@
 #include "transport/pwc/guest.h"
 
-#include "transport/backend/socket/socket.h"
+#include "transport/backend/socket/guests.h"
 #include "transport/pwc/apply.h"
 #include "transport/pwc/helper.h"
 #include "transport/pwc/outbox.h"

@@ -16,9 +16,8 @@ static void add_gate(struct ph_stream *stream, enum ph_gate kind, struct ph_comp
     ph_unlock(&port->lock);
 }
 
-void ph_order_before_transfer(struct ph_context *context, struct ph_stream *stream)
+static void gate_what_was_fenced(const struct ph_context *context, struct ph_stream *stream)
 {
-    ph_stream_flush(context, stream);
     stream->records_loose &= !ph_stream_records_applied(stream);
     stream->transfers_loose &= transfers_unfinished(stream);
     if (stream->records_loose && stream->loose_since != context->fences) {
@@ -28,7 +27,14 @@ void ph_order_before_transfer(struct ph_context *context, struct ph_stream *stre
         add_gate(stream, PH_GATE_TRANSFERS, NULL);
         stream->transfers_loose = false;
     }
+}
 
+void ph_order_before_transfer(struct ph_context *context, struct ph_stream *stream)
+{
+    ph_stream_flush(context, stream);
+    /* Where order is kept, the gate that the fence itself has left is enough. */
+    if (!stream->peer->port->backend->keeps_order)
+        gate_what_was_fenced(context, stream);
     if (!stream->transfers_loose) {
         stream->transfers_loose = true;
         stream->transfers_loose_since = context->fences;

@@ -77,6 +77,19 @@ static void transferred(struct ph_backend_events *events, struct ph_transfer *tr
     ph_transfer_finished(transfer);
 }
 
+static void source_free(struct ph_backend_events *events, struct ph_transfer *transfer)
+{
+    (void)events;
+    ph_transfer_left_source(transfer);
+}
+
+static char *resolve(struct ph_backend_events *events, int rank, bool write,
+                     struct ph_remote_key place, size_t bytes)
+{
+    (void)events;
+    return ph_resolve_or_end_job(rank, write, place.key, place.address, bytes);
+}
+
 static void failed(struct ph_backend_events *events, int rank, const char *cause)
 {
     (void)events;
@@ -90,7 +103,7 @@ void ph_port_open(struct ph_port *port, struct ph_backend *backend)
 {
     if (!peers)
         peers = ph_alloc_zeroed(ph_job.size + PH_MAX_GUESTS, sizeof *peers);
-    port->events = (struct ph_backend_events){received, transferred, failed};
+    port->events = (struct ph_backend_events){received, transferred, source_free, resolve, failed};
     port->answer_buffer = ph_alloc(backend->max_message);
     backend->events = &port->events;
     /* Release: the guests' port opens while other threads look at it without the lock. */

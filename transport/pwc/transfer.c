@@ -9,6 +9,7 @@ struct job {
     struct ph_peer *peer;
     struct ph_large_copy rest; /* what has not been issued yet */
     unsigned holds;            /* the outbox, and each part or request in flight */
+    size_t lent;               /* bytes of a write that have not been seen to leave the source */
     bool in_pieces, confirming, awaiting_grant;
     struct ph_grant grant;
     struct ph_completion granted, answered;
@@ -66,6 +67,16 @@ static void drop_part(struct part *part)
     if (part->borrowed)
         ph_grant_return(port, part->borrowed);
     ph_spare_give(&port->spare_parts, part);
+}
+
+void ph_transfer_left_source(struct ph_transfer *transfer)
+{
+    struct job *job = ((struct part *)transfer)->job;
+    job->lent -= transfer->bytes;
+    if (job->lent)
+        return;
+    ph_complete(job->rest.completion);
+    job->rest.completion = NULL;
 }
 
 void ph_transfer_finished(struct ph_transfer *transfer)
@@ -198,6 +209,7 @@ static struct job *make_job(struct ph_peer *peer, const struct ph_large_copy *co
                         .peer = peer,
                         .rest = *copy,
                         .holds = 1,
+                        .lent = copy->bytes,
                         .granted = {granted},
                         .answered = {answered}};
     return job;

@@ -12,7 +12,7 @@ struct ph_large_copy {
     uint64_t key, address;
     size_t bytes;
     atomic_uint *unfinished;          /* decremented at the end, before the signal */
-    struct ph_completion *completion; /* signalled once the data is visible where it went */
+    struct ph_completion *completion; /* signalled once the local buffer is the caller's again */
 };
 
 void ph_transfer_start(struct ph_peer *, const struct ph_large_copy *);
@@ -21,6 +21,7 @@ void ph_transfer_start(struct ph_peer *, const struct ph_large_copy *);
  * unfinished, or returns false if that cannot be done at once. */
 bool ph_transfer_directly(struct ph_peer *, const struct ph_large_copy *);
 
+void ph_transfer_left_source(struct ph_transfer *);
 void ph_transfer_finished(struct ph_transfer *);
 
 #endif

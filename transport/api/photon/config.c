@@ -144,7 +144,7 @@ static void choose_any(const struct photon_config_t *config, struct ph_settings 
     } else if (config_interface(config)) {
         /* An interface can exist and be of no use: down, or only an alias. */
         tried = *wish;
-        set(tried.backend, "fi");
+        set(tried.backend, "tcp");
         set(tried.interface, config_interface(config));
         if (ph_backend_check(&tried, &passed_over))
             set(wish->interface, tried.interface);

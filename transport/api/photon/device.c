@@ -12,10 +12,7 @@ static char named_interface[IF_NAMESIZE];
 
 void device_open(const char *interface)
 {
-    /* A network describes itself as "HOW on DEVICE". */
-    const char *network = ph_engine_network();
-    const char *on = network ? strstr(network, " on ") : NULL;
-    snprintf(device, sizeof device, "%s", on ? on + strlen(" on ") : network ? network : "shm");
+    snprintf(device, sizeof device, "%s", ph_engine_device() ? ph_engine_device() : "shm");
     snprintf(named_interface, sizeof named_interface, "%s", interface ? interface : "");
 }
 

@@ -270,6 +270,7 @@ static bool open_port(const struct ph_settings *settings, struct ph_error *error
              "verbs on %s:%d (GID %u, MTU %d%s)", port->device->name, port->number,
              port->gid.gid_index, 128 << port->attributes.active_mtu,
              settings->ib_cm ? ", librdmacm" : "");
+    snprintf(verbs.backend.device, sizeof verbs.backend.device, "%s", port->device->name);
     verbs.connector = settings->ib_cm ? &verbs_manager : &verbs_handshake;
     verbs.connections = ph_alloc_zeroed(ph_job.size, sizeof *verbs.connections);
     if (verbs.connector->open_device(settings, error) && open_queues(settings, error) &&

@@ -1,7 +1,7 @@
 /* The back end for guests: a connected stream socket for each, which its owner has opened and
  * vouches for. It needs no library and no address, so it works beside any network or none. */
-#ifndef PH_BACKEND_SOCKET_SOCKET_H
-#define PH_BACKEND_SOCKET_SOCKET_H
+#ifndef PH_BACKEND_SOCKET_GUESTS_H
+#define PH_BACKEND_SOCKET_GUESTS_H
 
 #include "transport/backend/backend.h"
 
