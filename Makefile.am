@@ -21,12 +21,21 @@ check_LTLIBRARIES =
 include_HEADERS =
 check_PROGRAMS =
 check_DATA =
+noinst_DATA =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh LICENSE README.md CHANGELOG.md docs examples scripts
+EXTRA_DIST = autogen.sh scripts
 INSTALL_EXEC_HOOKS =
+INSTALL_DATA_HOOKS =
 UNINSTALL_HOOKS =
+
+# As in the source, so that their links work.
+guidesdir = $(docdir)/docs
+examplesdir = $(docdir)/examples
+dist_doc_DATA = README.md CHANGELOG.md LICENSE
+dist_guides_DATA = $(sort $(wildcard $(srcdir)/docs/*.*))
+dist_examples_DATA = $(sort $(wildcard $(srcdir)/examples/*.c)) examples/README.md
 
 include transport/Makefile.inc
 include transport/diagnose/Makefile.inc
@@ -40,6 +49,8 @@ include transport/api/charm/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
+include man/Makefile.inc
 
 install-exec-hook: $(INSTALL_EXEC_HOOKS)
+install-data-hook: $(INSTALL_DATA_HOOKS)
 uninstall-hook: $(UNINSTALL_HOOKS)

@@ -65,6 +65,12 @@ WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+# A release ships the manual's pages; a checkout makes them.
+AC_CHECK_PROGS([SCDOC], [scdoc])
+AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
+test -n "$SCDOC" || test -e "$srcdir/man/pages/redirects" || missing_scdoc="scdoc is not installed"
+AM_CONDITIONAL([HAVE_MANUAL], [test -z "$missing_scdoc"])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
@@ -73,3 +79,4 @@ PHOTON_LEFT_OUT([libfabric], [the libfabric back end])
 PHOTON_LEFT_OUT([verbs], [the verbs back end])
 PHOTON_LEFT_OUT([mpi], [libphoton-mpi, which holds photon_io_init])
 PHOTON_LEFT_OUT([criterion], [the unit tests])
+PHOTON_LEFT_OUT([scdoc], [the manual pages])

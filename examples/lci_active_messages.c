@@ -68,6 +68,8 @@ int main(void)
         total = count_everywhere();
     if (LCI_RANK == 0)
         printf("%d ranks counted %ld words\n", LCI_NUM_PROCESSES, total);
+    /* Every rank has sent this one the words whose numbers it owns. */
+    long owned = (WORDS_PER_RANK + LCI_NUM_PROCESSES - 1 - LCI_RANK) / LCI_NUM_PROCESSES;
     LCI_finalize();
-    return 0;
+    return counted != owned * LCI_NUM_PROCESSES;
 }

@@ -41,5 +41,5 @@ int main(void)
     if (LCI_RANK == 0)
         printf("the token made %ld hops\n", hops);
     LCI_finalize();
-    return 0;
+    return LCI_RANK == 0 && hops != (long)LAPS * LCI_NUM_PROCESSES;
 }

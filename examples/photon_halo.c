@@ -71,5 +71,5 @@ int main(void)
     photon_finalize();
     shmem_free(rows);
     shmem_finalize();
-    return 0;
+    return !(total > 999.999 && total < 1000.001); /* A wrong halo would make or lose heat. */
 }

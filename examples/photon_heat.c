@@ -76,5 +76,9 @@ int main(int argc, char **argv)
         printf("%d frames of %d by %d doubles are in heat.dat\n", FRAMES, SIDE, SIDE);
     must(photon_finalize());
     shmem_finalize();
-    return 0;
+
+    int wrong = 0; /* The heat has come down one row with each step. */
+    for (int y = 0; y < rows; y++)
+        wrong += (snapshot[y][SIDE / 2] > 0) != (first + y < FRAMES * STEPS_PER_FRAME);
+    return wrong != 0;
 }

@@ -29,6 +29,7 @@ class PhotonShmem(AutotoolsPackage):
     depends_on("libtool", type="build")
     depends_on("m4", type="build")
     depends_on("pkgconfig", type="build")
+    depends_on("scdoc", type="build")
 
     depends_on("pmix@4:")
     depends_on("hwloc@2:")
