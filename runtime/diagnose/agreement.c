@@ -69,13 +69,15 @@ static int make_probe(int member, struct probe *probe)
 
 static void *send_probes(void *unused)
 {
-    for (struct ph_context *context = ph_context_create(false); context; ph_flush(context)) {
+    struct ph_context *context = ph_context_create(false);
+    while (context) { /* none past the limit on contexts */
         ph_sleep(probe_interval);
         struct probe probe;
         for (int member = 0, rank; (rank = make_probe(member, &probe)) >= 0; member++) {
             if (rank != ph_job.rank)
                 ph_send(context, rank, PH_SERVICE_CHECK, &probe, sizeof probe, NULL, 0);
         }
+        ph_flush(context);
     }
     return unused;
 }

@@ -71,7 +71,7 @@ static void call_with_wrong_token(size_t greeting_bytes)
         strdup(FI_VERSION_LT(fi_version(), FI_VERSION(1, 18)) ? "net" : "tcp");
     struct fid_fabric *fabric;
     struct fid_domain *domain;
-    struct fid_eq *events;
+    struct fid_eq *events = NULL;
     struct fid_cq *queue;
     struct fid_ep *endpoint;
     const uint64_t greeting[3] = {random_word(), random_word(), 1};
