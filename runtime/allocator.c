@@ -14,6 +14,7 @@ struct block {
     LIST_ENTRY(block) in_class; /* while free, except for the top */
     size_t offset, size;
     size_t unreturned;
+    const void *origin; /* while live */
     bool is_free;
 };
 
@@ -124,6 +125,7 @@ size_t allocator_take(struct allocator *allocator, size_t size, size_t alignment
 {
     size = ph_round_up(size, ALLOCATOR_GRANULE);
     alignment = ph_max(alignment, ALLOCATOR_GRANULE);
+    ph_lock(&allocator->changing);
     struct block *block = find_fit(allocator, size, alignment);
     unfile(allocator, block);
     if (padding(block, alignment)) {
@@ -132,7 +134,9 @@ size_t allocator_take(struct allocator *allocator, size_t size, size_t alignment
         file(allocator, gap);
     }
     settle(allocator, block, size);
+    block->origin = NULL;
     ph_table_add(&allocator->live, &block->entry, block->offset);
+    ph_unlock(&allocator->changing);
     return block->offset;
 }
 
@@ -144,6 +148,7 @@ static struct block *live_block(const struct allocator *allocator, size_t offset
 void allocator_give(struct allocator *allocator, size_t offset)
 {
     struct block *block = live_block(allocator, offset);
+    ph_lock(&allocator->changing);
     ph_table_remove(&allocator->live, &block->entry);
     unsettle(allocator, block);
     if (block->previous && block->previous->is_free) {
@@ -152,6 +157,7 @@ void allocator_give(struct allocator *allocator, size_t offset)
         absorb_next(block);
     }
     file(allocator, block);
+    ph_unlock(&allocator->changing);
 }
 
 size_t allocator_size_of(const struct allocator *allocator, size_t offset)
@@ -166,9 +172,29 @@ bool allocator_resize(struct allocator *allocator, size_t offset, size_t size)
     size = ph_round_up(size, ALLOCATOR_GRANULE);
     if (size > block->size + (block->next->is_free ? block->next->size : 0))
         return false;
+    ph_lock(&allocator->changing);
     unsettle(allocator, block);
     settle(allocator, block, size);
+    ph_unlock(&allocator->changing);
     return true;
+}
+
+void allocator_set_origin(struct allocator *allocator, size_t offset, const void *origin)
+{
+    __atomic_store_n(&live_block(allocator, offset)->origin, origin, __ATOMIC_RELAXED);
+}
+
+const void *allocator_origin_of(struct allocator *allocator, size_t offset, size_t *start)
+{
+    if (!ph_try_lock(&allocator->changing))
+        return NULL;
+    const struct block *block = allocator->top;
+    while (block->offset > offset)
+        block = block->previous;
+    const void *origin = block->is_free ? NULL : __atomic_load_n(&block->origin, __ATOMIC_RELAXED);
+    *start = block->offset;
+    ph_unlock(&allocator->changing);
+    return origin;
 }
 
 size_t allocator_end(const struct allocator *allocator)

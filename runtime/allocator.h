@@ -1,8 +1,9 @@
 /* Hands out offsets in an endless range. The same calls give the same offsets on every PE, and the
- * bookkeeping is private, so no stray put can damage it. Every call takes constant time. */
+ * bookkeeping is private, so no stray put can damage it. Taking and giving take constant time. */
 #ifndef RUNTIME_ALLOCATOR_H
 #define RUNTIME_ALLOCATOR_H
 
+#include "transport/base/lock.h"
 #include "transport/base/table.h"
 
 #include <stdbool.h>
@@ -22,6 +23,7 @@ struct allocator {
     size_t used;
     size_t unreturned; /* about how many free bytes still hold memory */
     size_t high_water;
+    struct ph_lock changing; /* only for allocator_origin_of, which any thread may call */
 };
 
 void allocator_open(struct allocator *);
@@ -36,6 +38,13 @@ size_t allocator_size_of(const struct allocator *, size_t offset);
 
 /* In place; shrinking always works. */
 bool allocator_resize(struct allocator *, size_t offset, size_t size);
+
+/* Remembers which code asked for a live block. */
+void allocator_set_origin(struct allocator *, size_t offset, const void *origin);
+
+/* Of the live block around that offset, and where it starts. NULL if there is none, or while the
+ * blocks are changing. It takes linear time, and is safe in a signal handler. */
+const void *allocator_origin_of(struct allocator *, size_t offset, size_t *start);
 
 /* Where the last live block ends. */
 size_t allocator_end(const struct allocator *);

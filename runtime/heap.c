@@ -221,6 +221,22 @@ void *heap_allocate_zeroed(const char *call, size_t count, size_t size)
     return allocate(call, rma_bytes(count, size), 1, true);
 }
 
+void *heap_attribute(void *allocation, const void *origin)
+{
+    if (allocation)
+        allocator_set_origin(&allocator, (char *)allocation - window.base, origin);
+    return allocation;
+}
+
+const void *heap_origin_of(const void *address, size_t *offset_within)
+{
+    size_t offset = (const char *)address - window.base;
+    size_t start = 0;
+    const void *origin = allocator_origin_of(&allocator, offset, &start);
+    *offset_within = offset - start;
+    return origin;
+}
+
 static size_t offset_of_live(const char *call, const void *pointer)
 {
     runtime_require(call);

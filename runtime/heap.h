@@ -16,4 +16,11 @@ void heap_free(const char *call, void *pointer);
 size_t heap_limit(void);
 size_t heap_used(void);
 
+/* For reports on hangs: notes the return address of the call that made an allocation, which may be
+ * NULL, and returns the allocation. */
+void *heap_attribute(void *allocation, const void *origin);
+
+/* What was noted for the allocation around an address in the heap, or NULL. */
+const void *heap_origin_of(const void *address, size_t *offset_within);
+
 #endif

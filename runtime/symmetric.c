@@ -1,6 +1,7 @@
 #include "runtime/symmetric.h"
 
 #include "runtime/globals.h"
+#include "runtime/heap.h"
 
 static bool in_heap(const void *address)
 {
@@ -61,6 +62,8 @@ void symmetric_describe(const void *address, unsigned width, struct ph_plight *p
     plight->variable = address;
     plight->width = width;
     bool heap = in_heap(address);
+    if (heap)
+        plight->origin = heap_origin_of(address, &plight->offset);
     snprintf(plight->name, sizeof plight->name, "%s+%zu", heap ? "heap" : "globals",
              (size_t)(heap ? (uintptr_t)address - photon_shmem_layout.heap_start
                            : globals_offset(address)));

@@ -28,9 +28,11 @@ static void everything(void)
 
 static void own_values(void)
 {
-    long *word = shmem_calloc(1, sizeof *word);
+    shmem_malloc(1);
+    long *words = shmem_calloc(4, sizeof *words); /* words */
+    shmem_malloc(1);
     if (me % 2)
-        shmem_long_wait_until(word, SHMEM_CMP_EQ, me);
+        shmem_long_wait_until(&words[2], SHMEM_CMP_EQ, me);
     shmem_barrier_all();
 }
 

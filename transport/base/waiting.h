@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { PH_MOST_LISTED = 128 };
@@ -20,6 +21,9 @@ struct ph_company {
 struct ph_plight {
     const void *variable; /* may be NULL */
     unsigned width;
+    const void
+        *origin;    /* if it is in an allocation: the return address of the call that made that */
+    size_t offset;  /* and where in it */
     char name[64];  /* of the variable, in case the program's symbols do not give one */
     char text[128]; /* follows "waits for" and the name */
     struct ph_company company;

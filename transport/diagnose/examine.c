@@ -176,7 +176,12 @@ static struct ph_finding examine_thread(pid_t thread, int number)
     struct ph_plight *plight = &look.plight;
     if (plight->variable)
         ph_variable_name(plight->variable, plight->width, plight->name, sizeof plight->name);
-    snprintf(finding.object, sizeof finding.object, "%s%s", plight->name, plight->text);
+    memcpy(finding.variable, plight->name, sizeof finding.variable);
+    memcpy(finding.condition, plight->text, sizeof finding.condition);
+    if (plight->origin) {
+        ph_place_of((uintptr_t)plight->origin - 1, &finding.origin);
+        finding.element = plight->offset / plight->width;
+    }
     finding.company = plight->company;
     return finding;
 }

@@ -9,8 +9,10 @@
 struct ph_finding {
     int rank;
     enum { PH_IN_LIBRARY, PH_IN_PROGRAM, PH_UNREACHABLE, PH_SILENT } whereabouts;
-    char call[64];    /* of this library or of the C library; may be empty */
-    char object[192]; /* what it waits for; may be empty */
+    char call[64];                     /* of this library or of the C library; may be empty */
+    char variable[64], condition[128]; /* what it waits for; either may be empty */
+    struct ph_place origin; /* of the variable's allocation; with no file if there is none */
+    size_t element;
     struct ph_company company;
     struct ph_place place; /* in the program */
 };

@@ -11,12 +11,18 @@
 
 enum { VARIANTS_SHOWN = 4 }; /* of what the PEs at one place wait for */
 
+/* Equal places are looked up once. */
+struct site {
+    struct ph_entry entry;
+    struct ph_place *place; /* the first that is equal */
+};
+
 struct state {
     struct ph_finding *finding;
-    struct ph_entry by_rank, by_place, by_meeting;
-    const struct ph_place *place; /* the first that is equal to the finding's */
-    int holder;                   /* of the queue that it is in, plus one, once known */
-    char where[400], awaited[320];
+    struct ph_entry by_rank, by_meeting;
+    struct site caller, origin;
+    int holder; /* of the queue that it is in, plus one, once known */
+    char where[400], awaited[416];
 };
 
 struct survey {
@@ -26,19 +32,25 @@ struct survey {
     int *ranks; /* scratch */
 };
 
+static void note_site(struct site *site, struct ph_place *place, struct ph_table *seen,
+                      struct ph_place **distinct)
+{
+    uint64_t key = ph_mix_bytes(place->offset, place->file, strlen(place->file));
+    struct ph_entry *first = ph_table_find(seen, key);
+    site->place = first ? ph_container_of(first, struct site, entry)->place : place;
+    if (!first) {
+        distinct[seen->count] = place;
+        ph_table_add(seen, &site->entry, key);
+    }
+}
+
 static void resolve_places(struct survey *survey)
 {
     struct ph_table seen = {0};
-    struct ph_place **distinct = ph_alloc_zeroed(survey->count, sizeof *distinct);
+    struct ph_place **distinct = ph_alloc_zeroed(2 * survey->count, sizeof *distinct);
     for (struct state *state = survey->states; state < survey->states + survey->count; state++) {
-        struct ph_place *place = &state->finding->place;
-        uint64_t key = ph_mix_bytes(place->offset, place->file, strlen(place->file));
-        struct ph_entry *first = ph_table_find(&seen, key);
-        state->place = first ? ph_container_of(first, struct state, by_place)->place : place;
-        if (!first) {
-            distinct[seen.count] = place;
-            ph_table_add(&seen, &state->by_place, key);
-        }
+        note_site(&state->caller, &state->finding->place, &seen, distinct);
+        note_site(&state->origin, &state->finding->origin, &seen, distinct);
     }
     ph_places_resolve(distinct, seen.count);
     ph_table_clear(&seen, NULL);
@@ -52,7 +64,7 @@ static void describe_where(struct state *state)
         [PH_IN_PROGRAM] = "running",
         [PH_UNREACHABLE] = "cannot be examined (the main thread blocks signals, or has ended)",
         [PH_SILENT] = "no answer (stopped, ended or cut off)"};
-    const struct ph_place *place = state->place;
+    const struct ph_place *place = state->caller.place;
     const char *call = *state->finding->call ? state->finding->call : place->inlined_call;
     const char *holder = *place->function ? place->function : ph_place_file(place);
     snprintf(state->where, sizeof state->where, "%s%s%s%s%.127s",
@@ -117,13 +129,19 @@ static void name_absentees(struct survey *survey, struct state *state)
 static void describe_awaited(struct survey *survey, struct state *state)
 {
     const struct ph_finding *finding = state->finding;
-    if (finding->company.kind == PH_MEETING)
+    if (finding->company.kind == PH_MEETING) {
         name_absentees(survey, state);
-    else if (finding->company.kind == PH_QUEUE)
-        snprintf(state->awaited, sizeof state->awaited, "%s, which PE %d holds", finding->object,
-                 find_holder(survey, state));
-    else
-        snprintf(state->awaited, sizeof state->awaited, "%s", finding->object);
+        return;
+    }
+    char origin[184] = "";
+    if (*state->origin.place->line)
+        snprintf(origin, sizeof origin, " (element %zu of the allocation at %s)", finding->element,
+                 state->origin.place->line);
+    char holder[32] = "";
+    if (finding->company.kind == PH_QUEUE)
+        snprintf(holder, sizeof holder, ", which PE %d holds", find_holder(survey, state));
+    snprintf(state->awaited, sizeof state->awaited, "%s%s%s%s", finding->variable, origin,
+             finding->condition, holder);
 }
 
 static int by_text_then_rank(const void *left, const void *right)
