@@ -1,3 +1,3 @@
 EXTRA_DIST += bench/README.md bench/run bench/cases bench/implementations.sh bench/choose.awk \
 	bench/report.awk bench/time-job bench/apps bench/charm bench/lci bench/photon \
-	bench/floor bench/forwarder bench/footprint bench/harness bench/shmem bench/start bench/threads bench/verbs
+	bench/floor bench/forwarder bench/footprint bench/harness bench/profile bench/shmem bench/start bench/threads bench/verbs

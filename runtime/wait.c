@@ -16,7 +16,7 @@ static _Thread_local struct history {
     const void *searched;
     size_t next_index;
     uint64_t searches;
-} history;
+} history __attribute__((tls_model("initial-exec")));
 
 bool wait_step(const char *call, struct ph_wait *wait)
 {

@@ -3,12 +3,20 @@
 #include "runtime/diagnose/observed.h"
 #include "runtime/diagnose/usage.h"
 
+static inline int rank_of(const char *call, shmem_ctx_t handle, int pe)
+{
+    /* A bad PE is for the call itself to report. */
+    if (ph_likely(handle == SHMEM_CTX_DEFAULT && !runtime.checking))
+        return pe;
+    return context_rank(call, context_of(call, handle), pe);
+}
+
 /* Returns the target's rank. */
 static inline int observe_target(const char *call, shmem_ctx_t handle, size_t bytes, int pe)
 {
-    int rank = context_rank(call, context_of(call, handle), pe);
+    int rank = rank_of(call, handle, pe);
     ph_tally_transfer(rank, bytes);
-    if (runtime.checking)
+    if (ph_unlikely(runtime.checking))
         usage_check_thread(call, handle);
     return rank;
 }
@@ -19,7 +27,7 @@ static inline void observe_copy(const char *call, shmem_ctx_t handle, const void
     if (!bytes)
         return;
     int rank = observe_target(call, handle, bytes, pe);
-    if (runtime.checking) {
+    if (ph_unlikely(runtime.checking)) {
         bounds_check((struct argument){call, "dest", dest, puts ? rank : ph_job.rank}, bytes);
         bounds_check((struct argument){call, "source", source, puts ? ph_job.rank : rank}, bytes);
     }

@@ -9,22 +9,24 @@
 
 #include <pthread.h>
 
-enum { SAMPLE_BITS = 4, TIMED_AFTER_SLOW = 64, LARGE_TRANSFER = 16 * 1024 };
+enum { SAMPLE_BITS = 6, TIMED_AFTER_SLOW = 64, LARGE_TRANSFER = 16 * 1024 };
 static const uint64_t slow_call = 2 * PH_MICROSECOND;
 
 struct thread {
     struct ph_call_tally *outermost, *latest; /* of the calls under way */
-    unsigned depth;
-    unsigned weight; /* how many calls this one's time stands for; 0 if it is not timed */
     bool idle;
     uint64_t started, waiting_since, random;
     struct thread *next;
     atomic_bool in_use;
-    uint8_t quick_run[PH_MOST_CALLS];
+    struct sampling {
+        uint8_t quick_run; /* of timed calls */
+        uint8_t untimed;   /* calls to go before the next timed one */
+    } sampling[PH_MOST_CALLS];
     struct ph_tally tally;
 };
 
 bool ph_profiling;
+_Thread_local __attribute__((tls_model("initial-exec"))) struct ph_tally_calls ph_tally_calls;
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *self;
 
 static struct ph_lock lock;
@@ -33,7 +35,9 @@ static pthread_key_t thread_end;
 static const char *names[PH_MOST_CALLS] = {NULL};
 static int name_count; /* They start at 1. */
 
-static unsigned band_size;
+enum { RECIPROCAL_BITS = 54 };
+static uint64_t band_reciprocal; /* Dividing would cost as much as the rest. */
+static unsigned counted_ranks;
 static uint64_t first_tick, first_nanosecond, slow_ticks, reading_ticks;
 
 static inline uint64_t ticks(void)
@@ -54,12 +58,14 @@ static void release_thread(void *thread)
 {
     ((struct thread *)thread)->in_use = false;
     self = NULL;
+    ph_tally_calls = (struct ph_tally_calls){0};
 }
 
 void ph_tally_start(int pes_per_band)
 {
     enum { READINGS = 256 };
-    band_size = pes_per_band;
+    band_reciprocal = ((uint64_t)1 << RECIPROCAL_BITS) / pes_per_band + 1;
+    counted_ranks = PH_MOST_BANDS * pes_per_band;
     pthread_key_create(&thread_end, release_thread);
     first_nanosecond = ph_now();
     first_tick = ticks();
@@ -86,7 +92,6 @@ __attribute__((noinline)) static struct thread *adopt_thread(void)
         threads = thread;
     }
     thread->in_use = true;
-    thread->depth = 0;
     ph_unlock(&lock);
     pthread_setspecific(thread_end, thread);
     return self = thread;
@@ -113,25 +118,47 @@ const char *ph_tally_call_name(int index)
     return names[index];
 }
 
-bool ph_tally_enter(atomic_int *index, const char *call)
+static void begin_call(struct thread *thread, int number)
 {
-    struct thread *thread = own_thread();
-    int number = atomic_load_explicit(index, memory_order_relaxed);
-    if (ph_unlikely(!number))
-        number = number_call(index, call);
     thread->latest = &thread->tally.calls[number];
     thread->latest->count++;
-    if (thread->depth++) /* A callback's calls are part of the outer one's time. */
-        return true;
-    thread->outermost = thread->latest;
-    thread->idle = false;
+    if (!ph_tally_calls.depth++) { /* A callback's calls are part of the outer one's time. */
+        thread->outermost = thread->latest;
+        thread->idle = false;
+    }
+}
+
+/* A timed call stands for itself and the untimed ones that follow it. */
+static unsigned draw_weight(struct thread *thread, struct sampling *sampling)
+{
+    if (sampling->quick_run < TIMED_AFTER_SLOW)
+        return 1;
     thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
-    thread->weight = thread->quick_run[number] < TIMED_AFTER_SLOW ? 1
-                     : thread->random >> (64 - SAMPLE_BITS)       ? 0
-                                                                  : 1 << SAMPLE_BITS;
-    if (thread->weight)
+    sampling->untimed = thread->random >> (64 - SAMPLE_BITS);
+    return sampling->untimed + 1;
+}
+
+__attribute__((noinline)) static void enter_slowly(atomic_int *index, const char *call)
+{
+    struct thread *thread = own_thread();
+    int number = *index ? *index : number_call(index, call);
+    begin_call(thread, number);
+    if (ph_tally_calls.depth == 1) {
+        ph_tally_calls.weight = draw_weight(thread, &thread->sampling[number]);
         thread->started = ticks();
-    return true;
+    }
+}
+
+void ph_tally_enter(atomic_int *index, const char *call)
+{
+    struct thread *thread = self;
+    int number = atomic_load_explicit(index, memory_order_relaxed);
+    if (ph_unlikely(!thread || !number || !thread->sampling[number].untimed)) {
+        enter_slowly(index, call);
+        return;
+    }
+    thread->sampling[number].untimed--;
+    begin_call(thread, number);
 }
 
 static void stop_clock(struct thread *thread)
@@ -141,35 +168,37 @@ static void stop_clock(struct thread *thread)
     uint64_t time = now - thread->started;
     time = (int64_t)time > (int64_t)reading_ticks ? time - reading_ticks : 0;
     uint64_t waiting = thread->waiting_since ? ph_min(now - thread->waiting_since, time) : 0;
-    uint8_t *quick_run = &thread->quick_run[call - thread->tally.calls];
+    struct sampling *sampling = &thread->sampling[call - thread->tally.calls];
     bool slow = time - waiting > slow_ticks;
-    *quick_run = slow ? 0 : *quick_run + (*quick_run < TIMED_AFTER_SLOW);
-    time *= slow ? 1 : thread->weight;
+    sampling->quick_run += sampling->quick_run < TIMED_AFTER_SLOW;
+    if (slow)
+        *sampling = (struct sampling){0};
+    time *= slow ? 1 : ph_tally_calls.weight;
     call->time += time;
     call->waiting += thread->idle ? time : waiting;
-    thread->weight = 0;
+    ph_tally_calls.weight = 0;
     thread->waiting_since = 0;
 }
 
-void ph_tally_leave(void)
+void ph_tally_leave_slowly(void)
 {
     struct thread *thread = self;
     thread->latest = thread->outermost;
-    if (--thread->depth == 0 && thread->weight)
+    if (!ph_tally_calls.depth)
         stop_clock(thread);
 }
 
 static void time_exactly(struct thread *thread, uint64_t now)
 {
-    if (!thread->weight)
+    if (!ph_tally_calls.weight)
         thread->started = now;
-    thread->weight = 1;
+    ph_tally_calls.weight = 1;
 }
 
 void ph_tally_note_wait(bool blocks)
 {
     struct thread *thread = self;
-    if (!thread || !thread->depth || thread->waiting_since)
+    if (!ph_tally_calls.depth || thread->waiting_since)
         return;
     thread->idle = !blocks;
     if (blocks)
@@ -187,19 +216,31 @@ static unsigned class_of(size_t size)
     return size <= 1 ? size : ph_log2(size - 1) + 2;
 }
 
-void ph_tally_add_transfer(int rank, size_t bytes)
+static inline void add_transfer(struct thread *thread, int rank, size_t bytes)
 {
-    struct thread *thread = own_thread();
-    unsigned band = band_size == 1 ? (unsigned)rank : rank / band_size;
-    if (rank != PH_NO_TARGET && band < PH_MOST_BANDS) {
+    unsigned band = (unsigned)rank * band_reciprocal >> RECIPROCAL_BITS;
+    if (ph_likely((unsigned)rank < counted_ranks)) {
         add(&thread->tally.traffic[band], 1, bytes);
         add(&thread->tally.sizes[class_of(bytes)], 1, bytes);
     }
-    if (!thread->depth)
-        return;
-    thread->latest->bytes += bytes;
-    if (bytes >= LARGE_TRANSFER)
+    if (ph_likely(ph_tally_calls.depth))
+        thread->latest->bytes += bytes;
+}
+
+__attribute__((noinline)) static void add_transfer_slowly(int rank, size_t bytes)
+{
+    struct thread *thread = own_thread();
+    add_transfer(thread, rank, bytes);
+    if (ph_tally_calls.depth && bytes >= LARGE_TRANSFER)
         time_exactly(thread, ticks());
+}
+
+void ph_tally_add_transfer(int rank, size_t bytes)
+{
+    if (ph_likely(self && bytes < LARGE_TRANSFER))
+        add_transfer(self, rank, bytes);
+    else
+        add_transfer_slowly(rank, bytes);
 }
 
 void ph_tally_add_batch(size_t operations)
@@ -217,7 +258,7 @@ static void move_flows(struct ph_flow *to, struct ph_flow *from, size_t count)
 
 void ph_tally_take(struct ph_tally *total)
 {
-    if (self && self->depth && self->weight) /* the call that finalizes */
+    if (ph_tally_calls.depth && ph_tally_calls.weight) /* the call that finalizes */
         stop_clock(self);
     double scale = nanoseconds_per_tick();
     ph_lock(&lock);

@@ -28,7 +28,15 @@ struct ph_tally {
     struct ph_flow batches[PH_SIZE_CLASSES]; /* messages and operations, by operations in each */
 };
 
+/* Of the calls under way in one thread. */
+struct ph_tally_calls {
+    unsigned depth;
+    unsigned weight; /* how many calls the outermost one's time stands for; 0 if it is not timed */
+};
+
 extern bool ph_profiling;
+extern _Thread_local
+    __attribute__((tls_model("initial-exec"))) struct ph_tally_calls ph_tally_calls;
 
 void ph_tally_start(int pes_per_band);
 
@@ -36,24 +44,24 @@ void ph_tally_start(int pes_per_band);
 void ph_tally_take(struct ph_tally *);
 const char *ph_tally_call_name(int index);
 
-/* `index` is the routine's own, and starts as 0. Returns true. */
-bool ph_tally_enter(atomic_int *index, const char *call);
-void ph_tally_leave(void);
+/* `index` is the routine's own, and starts as 0. */
+void ph_tally_enter(atomic_int *index, const char *call);
+void ph_tally_leave_slowly(void);
 void ph_tally_add_transfer(int rank, size_t bytes);
 void ph_tally_add_batch(size_t operations);
 void ph_tally_note_wait(bool blocks);
 
 static inline void ph_tally_leave_if(const bool *entered)
 {
-    if (ph_unlikely(*entered))
-        ph_tally_leave();
+    if (ph_unlikely(*entered) && (--ph_tally_calls.depth || ph_tally_calls.weight))
+        ph_tally_leave_slowly();
 }
 
 /* Counts the rest of the block as one call of that routine. */
 #define PH_PROFILED(call)                                                     \
     static atomic_int tally_index_;                                           \
     const bool tallied_ __attribute__((cleanup(ph_tally_leave_if), unused)) = \
-        ph_unlikely(ph_profiling) && ph_tally_enter(&tally_index_, call)
+        ph_unlikely(ph_profiling) && (ph_tally_enter(&tally_index_, call), true)
 
 /* A collective's bytes have no target. */
 static inline void ph_tally_transfer(int rank, size_t bytes)
