@@ -27,6 +27,8 @@ libphoton_la_SOURCES = \
 	transport/base/backoff.h \
 	transport/base/error.c \
 	transport/base/error.h \
+	transport/base/leaks.c \
+	transport/base/leaks.h \
 	transport/base/lock.c \
 	transport/base/lock.h \
 	transport/base/sanitizer.h \

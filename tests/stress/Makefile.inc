@@ -13,4 +13,4 @@ CLEANFILES += tests/stress/bin/fill
 TESTS += tests/stress/quick.test
 EXTRA_DIST += $(addprefix tests/stress/,quick.test common.sh aarch64.sh address.sh generator.sh \
 	jobs.sh kills.sh limits.sh models.sh sanitizer.sh thread.sh tools.sh generator models \
-	fill.c leaks.supp threads.supp)
+	fill.c leak.c threads.supp)

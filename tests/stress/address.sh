@@ -2,6 +2,5 @@
 # shellcheck source=tests/stress/sanitizer.sh
 . "$SOURCE/tests/stress/sanitizer.sh"
 export ASAN_OPTIONS=log_path=$REPORTS/address:detect_stack_use_after_return=1
-export LSAN_OPTIONS=suppressions=$SOURCE/tests/stress/leaks.supp:print_suppressions=0
 export UBSAN_OPTIONS=log_path=$REPORTS/undefined:print_stacktrace=1
 run_suites address,undefined tests/unit/unit.test

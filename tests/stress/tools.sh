@@ -3,7 +3,6 @@
 # shellcheck source=tests/stress/common.sh
 . "$SOURCE/tests/stress/common.sh"
 TARGETS="tests/stress/bin/generator tests/chaos.la" build plain
-export LSAN_OPTIONS=suppressions=$SOURCE/tests/stress/leaks.supp:print_suppressions=0
 generator=("$SOURCE"/tests/stress/generator/*.c "$SOURCE/tests/shmem/common/check.c" -llci)
 
 # quietly COMMAND...: succeeds, and prints nothing but the generator's last line. AddressSanitizer
@@ -11,13 +10,21 @@ generator=("$SOURCE"/tests/stress/generator/*.c "$SOURCE/tests/shmem/common/chec
 quietly() { expect 0 ' steps$' "$@" && ! grep -Ev ' steps$|fully support makecontext' output; }
 
 under_valgrind() {
-    quietly job "$1" 2 valgrind --quiet --error-exitcode=9 "$BUILD/tests/stress/bin/generator" 1 0 2
+    quietly job "$1" 2 valgrind --quiet --error-exitcode=9 --leak-check=full \
+        --suppressions="$PREFIX/share/photon-shmem/valgrind.supp" "$BUILD/tests/stress/bin/generator" 1 0 2
 }
 
 # under_sanitizer COMPILER SANITIZER
 under_sanitizer() {
     SHMEM_CC=$1 oshcc -g1 -O1 -D_GNU_SOURCE -fsanitize="$2" -I"$SOURCE" "${generator[@]}" -o sanitized &&
-        quietly job shm 2 ./sanitized 1 0 2 && quietly job tcp 2 ./sanitized 1 0 2
+        quietly job shm 2 ./sanitized 1 0 2 && quietly job tcp 2 ./sanitized 1 0 2 &&
+        PHOTON_BACKEND=fi quietly job tcp 2 ./sanitized 1 0 2
+}
+
+# finds_leak COMPILER SANITIZER
+finds_leak() {
+    SHMEM_CC=$1 oshcc -g1 -fsanitize="$2" "$SOURCE/tests/stress/leak.c" -o leak &&
+        expect 1 'SUMMARY: .* (900|1000) byte.s. leaked' job shm 1 ./leak
 }
 
 # A breakpoint, a look at a remapped global that a neighbour wrote, and a normal end.
@@ -31,7 +38,9 @@ for backend in shm unmapped tcp; do
     check "valgrind finds nothing on $backend" under_valgrind $backend
     check "gdb shows a program's variables on $backend" under_gdb $backend
 done
+PHOTON_BACKEND=fi check "valgrind finds nothing on libfabric" under_valgrind tcp
 for compiler in gcc clang; do
     check "$compiler's AddressSanitizer finds nothing" under_sanitizer $compiler address,undefined
+    check "and finds the program's own leak alone" finds_leak $compiler address
 done
 finish

@@ -1,6 +1,7 @@
 /* Start-up through the launcher's PMIx server. PMIx counts its users, so an MPI library in the
  * same process starts and stops independently. */
 #include "transport/base/arithmetic.h"
+#include "transport/base/leaks.h"
 #include "transport/boot/source.h"
 
 #include <pmix.h>
@@ -25,6 +26,7 @@ static bool connected(void)
 
 static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_status_t *status)
 {
+    PH_LEAKS_EXCUSED();
     pmix_proc_t proc = self;
     proc.rank = rank;
     pmix_value_t *value = NULL;
@@ -51,6 +53,7 @@ static bool get_number(const char *key, uint32_t *number, struct ph_error *error
 
 static void publish(enum ph_topic topic, const void *data, size_t bytes)
 {
+    PH_LEAKS_EXCUSED();
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
     pmix_status_t status = data ? PMIx_Put(PMIX_GLOBAL, topic_keys[topic], &value) : PMIX_SUCCESS;
     if (status == PMIX_SUCCESS)
@@ -125,6 +128,7 @@ static void flush_stdout_by_line(void)
 const struct ph_boot_source *ph_pmix_start(struct ph_layout *layout, struct ph_error *error)
 {
     static const struct ph_boot_source source = {.publish = publish, .fetch = fetch};
+    PH_LEAKS_EXCUSED();
     pmix_status_t status = PMIx_Init(&self, NULL, 0);
     if (status != PMIX_SUCCESS) {
         ph_fail(error,
@@ -142,6 +146,7 @@ const struct ph_boot_source *ph_pmix_start(struct ph_layout *layout, struct ph_e
 
 void ph_boot_stop(void)
 {
+    PH_LEAKS_EXCUSED();
     if (connected()) {
         connected_process = 0;
         PMIx_Finalize(NULL, 0);
@@ -163,6 +168,7 @@ void ph_boot_report_finalized(bool finalized)
 {
     if (!under_oshrun || !connected())
         return;
+    PH_LEAKS_EXCUSED();
     pmix_info_t directive = {.key = "photon.finalized",
                              .value = {.type = PMIX_BOOL, .data.flag = finalized}};
     PMIx_Job_control(&self, 1, &directive, 1, NULL, NULL);

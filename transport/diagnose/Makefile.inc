@@ -23,3 +23,5 @@ libphoton_la_SOURCES += \
 	transport/diagnose/variables.h
 # The unwinder is linked in, since loading libgcc_s would lengthen every start.
 libphoton_la_LDFLAGS += -Wc,-static-libgcc
+
+dist_pkgdata_DATA = transport/diagnose/valgrind.supp

@@ -41,6 +41,7 @@ static STAILQ_HEAD(, letter) inbox = STAILQ_HEAD_INITIALIZER(inbox);
 static sem_t unread;
 static struct ph_context *context; /* for the one thread that serves */
 static pthread_t reporter;
+static atomic_bool reporting;
 
 /* Returns NULL at the deadline. */
 static struct letter *next_letter(uint64_t deadline)
@@ -180,7 +181,7 @@ static sigset_t only_urgent(void)
 
 static void pass_to_reporter(int number)
 {
-    if (!ph_engine_is_inherited())
+    if (reporting && !ph_engine_is_inherited())
         pthread_kill(reporter, number);
 }
 
@@ -194,6 +195,8 @@ static void *await_requests(void *unused)
         /* Not sigwaitinfo, which hides whether a signal was aimed at a thread. */
         if (syscall(SYS_rt_sigtimedwait, &urgent, &request, NULL, _NSIG / 8) < 0)
             continue;
+        if (!reporting)
+            break;
         if (request.si_code == SI_TKILL) {
             report();
             if (request.si_pid > 0 && request.si_pid != getpid())
@@ -223,8 +226,8 @@ void ph_inquiry_start(void)
 {
     if (ph_job.rank != 0)
         return;
+    reporting = true;
     reporter = ph_thread_start("photon-report", await_requests);
-    pthread_detach(reporter);
     struct sigaction action;
     if (ph_boot_under_oshrun() || sigaction(SIGURG, NULL, &action) != 0 ||
         action.sa_handler != SIG_DFL)
@@ -234,4 +237,16 @@ void ph_inquiry_start(void)
     pthread_sigmask(SIG_BLOCK, &urgent, NULL);
     sigaction(SIGURG, &(struct sigaction){.sa_handler = pass_to_reporter, .sa_flags = SA_RESTART},
               NULL);
+}
+
+/* After the engine, whose end can hang too. valgrind counts a thread that is left as a leak. */
+__attribute__((destructor(101))) static void stop_reporting(void)
+{
+    if (ph_engine_is_inherited() || !atomic_exchange(&reporting, false))
+        return;
+    pthread_kill(reporter, SIGURG);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++; /* A report in progress may never end now. */
+    pthread_timedjoin_np(reporter, NULL, &deadline);
 }

@@ -1,6 +1,7 @@
 /* Lists the providers and devices that libfabric has for this job, and picks one. */
 #include "transport/backend/fabric/fabric.h"
 #include "transport/backend/offers.h"
+#include "transport/base/leaks.h"
 #include "transport/boot/boot.h"
 
 #include <stdlib.h>
@@ -105,6 +106,7 @@ static void choose_safe_defaults(void)
 static struct fi_info *ask_libfabric(const struct ph_settings *settings)
 {
     choose_safe_defaults();
+    PH_LEAKS_EXCUSED();
     struct fi_info *hints = fi_allocinfo();
     struct fi_info *found = NULL;
     if (!hints)
