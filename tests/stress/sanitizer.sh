@@ -22,7 +22,7 @@ run_suites() {
     TARGETS="check TESTS= SHMEM_USUAL=-O0" build "${1%,*}" CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$1" \
         LDFLAGS="-fsanitize=$1"
     # Test hosts are left out, since the sanitizers' options do not reach them.
-    export TEST_TIME_LIMIT=600 TEST_BACKENDS="shm unmapped tcp chaos direct"
+    export TEST_TIME_LIMIT=600 TEST_BACKENDS="shm unmapped tcp fi chaos direct"
     export SHMEM_CC="gcc -fsanitize=$1" SHMEM_CXX="g++ -fsanitize=$1"
     local suite
     local suites=("${@:2}" tests/shmem/{suite,properties,life,misuse}.test

@@ -18,7 +18,7 @@ under_valgrind() {
 under_sanitizer() {
     SHMEM_CC=$1 oshcc -g1 -O1 -D_GNU_SOURCE -fsanitize="$2" -I"$SOURCE" "${generator[@]}" -o sanitized &&
         quietly job shm 2 ./sanitized 1 0 2 && quietly job tcp 2 ./sanitized 1 0 2 &&
-        PHOTON_BACKEND=fi quietly job tcp 2 ./sanitized 1 0 2
+        quietly job 'fi' 2 ./sanitized 1 0 2
 }
 
 # finds_leak COMPILER SANITIZER
@@ -34,11 +34,10 @@ under_gdb() {
             -ex 'break printf' -ex continue -ex 'print received' -ex delete -ex continue ./ring
 }
 
-for backend in shm unmapped tcp; do
+for backend in shm unmapped tcp 'fi'; do
     check "valgrind finds nothing on $backend" under_valgrind $backend
     check "gdb shows a program's variables on $backend" under_gdb $backend
 done
-PHOTON_BACKEND=fi check "valgrind finds nothing on libfabric" under_valgrind tcp
 for compiler in gcc clang; do
     check "$compiler's AddressSanitizer finds nothing" under_sanitizer $compiler address,undefined
     check "and finds the program's own leak alone" finds_leak $compiler address

@@ -3,6 +3,7 @@
  *   SPY_LOSSY=1     two of every three datagrams are lost
  *   SPY_INLINE=N    the device takes at most N bytes inline
  *   SPY_ON_DEMAND=1 the device claims on-demand paging, and pins all the same
+ *   SPY_NO_SRQ=1    the device has no shared receive queues
  *   SPY_SLOW=1      posting and closing take so long that two PEs' last messages cross */
 #include "tests/verbs/spy.h"
 
@@ -103,6 +104,14 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
     return context;
 }
 
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr)
+{
+    int result = REAL(ibv_query_device)(context, device_attr);
+    if (getenv("SPY_NO_SRQ"))
+        device_attr->max_srq = 0;
+    return result;
+}
+
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
     const char *limit = getenv("SPY_INLINE");
@@ -126,6 +135,10 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 
 struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
 {
+    if (getenv("SPY_NO_SRQ")) {
+        errno = EOPNOTSUPP;
+        return NULL;
+    }
     spy_counts.receive_queues++;
     return REAL(ibv_create_srq)(pd, srq_init_attr);
 }
@@ -135,9 +148,15 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, ui
 {
     spy_counts.registrations++;
     spy_counts.on_demand += access & IBV_ACCESS_REMOTE_WRITE && access & IBV_ACCESS_ON_DEMAND;
-    if (getenv("SPY_ON_DEMAND"))
-        access &= ~IBV_ACCESS_ON_DEMAND;
-    return REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access);
+    if (!getenv("SPY_ON_DEMAND") || !(access & IBV_ACCESS_ON_DEMAND))
+        return REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access);
+    struct ibv_mr *pinned =
+        REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access & ~IBV_ACCESS_ON_DEMAND);
+    if (!pinned) {
+        fputs("spy: a device would accept these pages, and fail at the first transfer\n", stderr);
+        abort();
+    }
+    return pinned;
 }
 
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)

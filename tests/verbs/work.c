@@ -196,6 +196,16 @@ CASE(new_pages_at_an_old_address_are_the_ones_used)
     }
 }
 
+CASE(read_only_globals_can_be_fetched)
+{
+    static const struct {
+        const long *pointer; /* so that each PE's copy is its own */
+        long number;
+    } constant = {&global, 42};
+    for (int i = 0; i < 3; i++)
+        CHECK_EQ(shmem_long_g(&constant.number, right), 42);
+}
+
 CASE(freed_heap_is_reached_again)
 {
     for (uint64_t round = 0; round < 2; round++) {

@@ -46,9 +46,10 @@ static bool get_number(const char *key, uint32_t *number, struct ph_error *error
     if (!value)
         return ph_fail(error, "the launcher's PMIx server does not give %s: %s", key,
                        PMIx_Error_string(status));
+    bool usable = value->type == PMIX_UINT32 && value->data.uint32 > 0;
     *number = value->data.uint32;
     release(value);
-    return true;
+    return usable || ph_fail(error, "the launcher's PMIx server gives no usable %s", key);
 }
 
 static void publish(enum ph_topic topic, const void *data, size_t bytes)

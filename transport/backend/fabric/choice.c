@@ -103,9 +103,8 @@ static void choose_safe_defaults(void)
     setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
 }
 
-static struct fi_info *ask_libfabric(const struct ph_settings *settings)
+static struct fi_info *ask_once(const struct ph_settings *settings)
 {
-    choose_safe_defaults();
     PH_LEAKS_EXCUSED();
     struct fi_info *hints = fi_allocinfo();
     struct fi_info *found = NULL;
@@ -123,6 +122,25 @@ static struct fi_info *ask_libfabric(const struct ph_settings *settings)
     fi_getinfo(FI_VERSION(1, 17), node, service, node || service ? FI_SOURCE : 0, hints, &found);
     fi_freeinfo(hints);
     return found;
+}
+
+static bool includes(const struct fi_info *all, const char *provider)
+{
+    while (all && !(is_usable(all) && is_named(all->fabric_attr->prov_name, provider)))
+        all = all->next;
+    return all;
+}
+
+static struct fi_info *ask_libfabric(const struct ph_settings *settings)
+{
+    choose_safe_defaults();
+    struct fi_info *all = ask_once(settings);
+    if (!is_named("verbs;ofi_rxm", settings->provider) || includes(all, settings->provider))
+        return all;
+    /* Some devices, iWARP's above all, have no shared receive queues. */
+    fi_freeinfo(all);
+    setenv("FI_OFI_RXM_USE_SRX", "0", 1);
+    return ask_once(settings);
 }
 
 static const char *provider_of(const struct fi_info *info)

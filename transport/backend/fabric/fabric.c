@@ -256,6 +256,9 @@ static bool poll_queue(void)
     ssize_t count = fi_cq_read(fabric.queue, entries, COMPLETIONS_PER_POLL);
     for (ssize_t i = 0; i < count; i++)
         complete(entries[i].op_context, entries[i].len, NULL);
+    if (ph_unlikely(count < 0 && count != -FI_EAGAIN && count != -FI_EAVAIL && count != -FI_EINTR))
+        ph_fatal(PH_ENGINE, "fi_cq_read failed on %s: %s; FI_LOG_LEVEL=warn tells more",
+                 fabric.backend.description, fi_strerror((int)-count));
     struct fi_cq_err_entry failure = {0};
     if (count == -FI_EAVAIL && fi_cq_readerr(fabric.queue, &failure, 0) == 1)
         complete_failed(&failure);
@@ -282,6 +285,10 @@ static void fabric_close(struct ph_backend *self)
     uint64_t deadline = ph_now() + 200 * PH_MILLISECOND;
     while ((fabric_poll(self) || sends_in_flight) && ph_now() < deadline)
         continue;
+    /* rxm can crash here (see choice.c), and holds nothing that the kernel does not take back.
+     * Other providers have files to remove or threads to stop. */
+    if (strcmp(fabric.info->fabric_attr->prov_name, "verbs;ofi_rxm") == 0)
+        return;
     if (buffers_registration && has_mode(FI_MR_ENDPOINT))
         fi_close(&buffers_registration->fid);
     fabric.endpoints->close(&fabric);

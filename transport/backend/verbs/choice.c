@@ -110,11 +110,14 @@ static bool find_gid(struct ibv_context *context, struct verbs_port *port, const
     return found;
 }
 
-static struct in6_addr subnet_of(const struct ibv_gid_entry *entry, const struct ifaddrs *interface)
+static struct in6_addr subnet_of(const struct verbs_port *port, const struct ifaddrs *interface)
 {
+    const struct ibv_gid_entry *entry = &port->gid;
     struct in6_addr subnet = address_in(entry);
     if (reach_of(entry) != ROCE_IPV4) {
-        subnet.s6_addr32[2] = subnet.s6_addr32[3] = 0;
+        /* Separate InfiniBand fabrics often keep the default prefix, but not one manager. */
+        subnet.s6_addr32[2] = 0;
+        subnet.s6_addr32[3] = reach_of(entry) == INFINIBAND ? htonl(port->attributes.sm_lid) : 0;
         return subnet;
     }
     for (; interface; interface = interface->ifa_next) {
@@ -160,8 +163,8 @@ static void consider_port(struct search *search, struct ibv_context *context, ui
                *verbs_wanted_interface(search->settings) ? "is not on the interface asked for"
                                                          : "has no address");
     else if (search->count < MAX_CANDIDATES)
-        search->candidates[search->count++] = (struct candidate){
-            port, mention, rate_of(&port), subnet_of(&port.gid, search->interfaces)};
+        search->candidates[search->count++] =
+            (struct candidate){port, mention, rate_of(&port), subnet_of(&port, search->interfaces)};
 }
 
 static void consider_device(struct search *search, struct ibv_device *device)

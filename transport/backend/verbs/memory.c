@@ -3,8 +3,10 @@
 #include "transport/base/arithmetic.h"
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
+#include "transport/memory/region.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -117,24 +119,43 @@ void verbs_unpin(struct ibv_mr *registration)
     ibv_dereg_mr(registration);
 }
 
+static bool is_writable_window(const char *base, size_t bytes)
+{
+    for (int key = PH_WINDOW_HEAP; key < PH_WINDOW_END; key++) {
+        const struct ph_region *window = &ph_region_slots()[key];
+        size_t offset = (uintptr_t)base - (uintptr_t)window->base;
+        if (ph_region_check(window, key, offset, bytes))
+            return offset >= ph_region_constant_bytes(window);
+    }
+    return false;
+}
+
 void *verbs_expose(struct ph_backend *self, void *base, size_t bytes, struct ph_remote_key *remote)
 {
     /* Not IBV_ACCESS_RELAXED_ORDERING: a flag must not be written before its data. */
     unsigned access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+    /* Pinning refuses a read-only page now. On demand, a read of it would break the connection. */
+    bool pinned = self->pins || !is_writable_window(base, bytes);
     struct ibv_mr *registration =
-        self->pins ? verbs_pin(base, bytes, access)
-                   : ibv_reg_mr(verbs.domain, base, bytes, access | IBV_ACCESS_ON_DEMAND);
-    if (registration)
-        *remote = (struct ph_remote_key){registration->rkey, (uintptr_t)base};
-    return registration;
+        pinned ? verbs_pin(base, bytes, access)
+               : ibv_reg_mr(verbs.domain, base, bytes, access | IBV_ACCESS_ON_DEMAND);
+    if (!registration)
+        return NULL;
+    *remote = (struct ph_remote_key){registration->rkey, (uintptr_t)base};
+    struct verbs_exposure *exposure = ph_alloc(sizeof *exposure);
+    *exposure = (struct verbs_exposure){registration, pinned};
+    return exposure;
 }
 
-void verbs_conceal(struct ph_backend *self, void *exposure)
+void verbs_conceal(struct ph_backend *self, void *handle)
 {
-    if (self->pins)
-        verbs_unpin(exposure);
+    (void)self;
+    struct verbs_exposure *exposure = handle;
+    if (exposure->pinned)
+        verbs_unpin(exposure->registration);
     else
-        ibv_dereg_mr(exposure);
+        ibv_dereg_mr(exposure->registration);
+    free(exposure);
 }
 
 /* Some devices claim it for hosts that cannot provide it, so it is tried as well. */

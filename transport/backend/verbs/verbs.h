@@ -169,8 +169,13 @@ void verbs_buffer_give(struct verbs_buffer *);
 struct ibv_mr *verbs_pin(void *base, size_t bytes, unsigned access);
 void verbs_unpin(struct ibv_mr *);
 
+struct verbs_exposure {
+    struct ibv_mr *registration;
+    bool pinned;
+};
+
 void *verbs_expose(struct ph_backend *, void *base, size_t bytes, struct ph_remote_key *);
-void verbs_conceal(struct ph_backend *, void *exposure);
+void verbs_conceal(struct ph_backend *, void *handle);
 
 /* ---- work.c ---- */
 

@@ -146,7 +146,7 @@ static enum ph_post prepare_local_side(struct verbs_connection *connection,
     if (transfer->write && transfer->bytes <= verbs.max_inline) {
         request->send_flags = IBV_SEND_INLINE;
     } else if (transfer->local_exposure) {
-        local->lkey = ((const struct ibv_mr *)transfer->local_exposure)->lkey;
+        local->lkey = ((const struct verbs_exposure *)transfer->local_exposure)->registration->lkey;
     } else if (transfer->bytes > VERBS_LARGE_BUFFER) { /* Below this, copying is cheaper. */
         return register_once(transfer, local);
     } else {
