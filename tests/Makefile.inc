@@ -3,7 +3,7 @@ STAGE = $(abs_top_builddir)/stage$(prefix)
 STAGED_OSHCC = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(STAGE)/bin/oshcc -D_GNU_SOURCE -std=c11 \
 	$(WARNINGS) $(CFLAGS) $(LDFLAGS) -I$(top_srcdir)
 
-stage.stamp: $(bin_PROGRAMS) $(lib_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(HEADERS) $(DATA)
+stage.stamp: $(bin_PROGRAMS) $(lib_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(HEADERS) $(FILLED_IN)
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) install DESTDIR=$(abs_top_builddir)/stage >stage.log 2>&1 \
 		|| { cat stage.log; exit 1; }
 	@touch $@
