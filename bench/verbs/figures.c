@@ -14,7 +14,25 @@ static int compare(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static void put_and_complete(long round)
+{
+    shmem_long_p(flag, round, 1 - shmem_my_pe());
+    shmem_quiet();
+}
+
+/* As ib_write_lat does: write, take the completion, and spin on plain memory. */
 static void ping_pong(long round)
+{
+    if (shmem_my_pe() == 0)
+        put_and_complete(round);
+    while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) != round)
+        continue;
+    if (shmem_my_pe() == 1)
+        put_and_complete(round);
+}
+
+/* As a program would. The library's wait also makes progress, and gives way. */
+static void ping_pong_with_waits(long round)
 {
     if (shmem_my_pe() == 0)
         shmem_long_p(flag, round, 1);
@@ -58,6 +76,12 @@ static double mib_per_second(void (*move)(void *, const void *, size_t, int), lo
     return (double)count / seconds;
 }
 
+static void report(const char *name, double figure)
+{
+    if (shmem_my_pe() == 0)
+        printf("%s %.2f\n", name, figure);
+}
+
 int main(int argc, char **argv)
 {
     long rounds = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
@@ -68,14 +92,11 @@ int main(int argc, char **argv)
     bulk = shmem_calloc(1, BULK);
     shmem_getmem(bulk, bulk, BULK, 1 - shmem_my_pe()); /* connects, and registers the heap */
     shmem_barrier_all();
-    double figures[4];
-    figures[0] = median_microseconds(ping_pong, rounds) / 2;
-    figures[1] = median_microseconds(get, rounds);
-    figures[2] = mib_per_second(shmem_putmem_nbi, rounds / ROUNDS_PER_BULK);
-    figures[3] = mib_per_second(shmem_getmem_nbi, rounds / ROUNDS_PER_BULK);
-    if (shmem_my_pe() == 0)
-        printf("ib_write_lat %.2f\nib_read_lat %.2f\nib_write_bw %.1f\nib_read_bw %.1f\n",
-               figures[0], figures[1], figures[2], figures[3]);
+    report("write", median_microseconds(ping_pong, rounds) / 2);
+    report("wait", median_microseconds(ping_pong_with_waits, rounds) / 2);
+    report("read", median_microseconds(get, rounds));
+    report("writes", mib_per_second(shmem_putmem_nbi, rounds / ROUNDS_PER_BULK));
+    report("reads", mib_per_second(shmem_getmem_nbi, rounds / ROUNDS_PER_BULK));
     shmem_finalize();
     return 0;
 }
