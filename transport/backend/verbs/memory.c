@@ -121,7 +121,7 @@ void verbs_unpin(struct ibv_mr *registration)
 
 static bool is_writable_window(const char *base, size_t bytes)
 {
-    for (int key = PH_WINDOW_HEAP; key < PH_WINDOW_END; key++) {
+    for (int key = PH_WINDOW_HEAP; key <= PH_WINDOW_GLOBALS; key++) {
         const struct ph_region *window = &ph_region_slots()[key];
         size_t offset = (uintptr_t)base - (uintptr_t)window->base;
         if (ph_region_check(window, key, offset, bytes))
