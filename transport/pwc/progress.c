@@ -8,6 +8,8 @@
 
 #include <sys/mman.h>
 
+enum { POLLS_PER_ARRIVAL = 8 };
+
 static bool progress_port(struct ph_port *port, bool check)
 {
     struct ph_backend *backend = port->backend;
@@ -35,9 +37,14 @@ bool ph_progress_ports(void)
     return progress_port(&ph_ports[PH_NETWORK_PORT], check) || worked;
 }
 
+static void count_polls(unsigned count)
+{
+    atomic_store_explicit(&ph_helper.polls, ph_helper_polls() + count, memory_order_relaxed);
+}
+
 bool ph_progress(void)
 {
-    atomic_store_explicit(&ph_helper.polls, ph_helper_polls() + 1, memory_order_relaxed);
+    count_polls(1);
     return ph_progress_ports();
 }
 
@@ -46,10 +53,14 @@ void ph_wait_step(struct ph_wait *wait)
     ph_tally_wait(true);
     if (!wait->flushed)
         wait->flushed = !ph_flush_all();
-    if (ph_progress())
-        wait->backoff = (struct ph_backoff){0};
-    else
+    if (!ph_progress()) {
         ph_backoff(&wait->backoff);
+        return;
+    }
+    /* Where the kernel does the network's work inside our calls, a thread that waits all the time
+     * still polls seldom. The helper must not take that for absence, and wake for each arrival. */
+    count_polls(POLLS_PER_ARRIVAL);
+    wait->backoff = (struct ph_backoff){0};
 }
 
 static void lock_ports(void)
