@@ -30,7 +30,7 @@ $(modulefile_DATA): packaging/modulefile.in Makefile
 CLEANFILES += $(FILLED_IN)
 EXTRA_DIST += $(addsuffix .in,$(pkgconfig_DATA) $(cmake_DATA) $(shmemcmake_DATA)) \
 	packaging/modulefile.in packaging/spack_repo packaging/spack_stubs \
-	$(addprefix debian/,changelog control copyright links rules source/format)
+	$(addprefix debian/,changelog control copyright link-manual links rules source/format)
 
 # libtool's archives hold absolute paths, which break the builds that use a moved installation.
 INSTALL_EXEC_HOOKS += remove-libtool-archives
