@@ -8,9 +8,10 @@ function choose(list, column, what,    items, count, i, pattern, row, found) {
             continue
         gsub(/\*/, ".*", pattern)
         gsub(/\?/, ".", pattern)
+        gsub(/\+/, "[+]", pattern)
         found = 0
         for (row = 1; row <= rows; row++)
-            if (cell[row, column] ~ "^" pattern "$")
+            if (cell[row, column] ~ "^" pattern (column == 1 ? "(-.*)?$" : "(/.*)?$"))
                 found = chosen[row] = beside[cell[row, 6]] = 1
         if (!found)
             refuse("no " what " '" items[i] "' in mode " mode "; see --list")
@@ -25,18 +26,30 @@ function refuse(message) {
 
 BEGIN { OFS = "\t" }
 
-!/^#/ && index($5, substr(mode, 1, 1)) {
-    $1 = $1
+function add_row(    column) {
     line[++rows] = $0
     for (column = 1; column <= NF; column++)
         cell[rows, column] = $column
     sub(/^peer:/, "", cell[rows, 6])
 }
 
+!/^#/ && index($5, substr(mode, 1, 1)) {
+    count = split($2, parts, /[\/,]/)
+    twin = $6
+    $1 = $1
+    if (count == 1)
+        add_row()
+    for (part = 2; part <= count; part++) {
+        $2 = parts[1] "/" parts[part]
+        $6 = twin ~ /\/$/ ? twin parts[part] : twin
+        add_row()
+    }
+}
+
 END {
     choose(groups, 1, "group")
     choose(patterns, 2, "case")
     for (row = 1; row <= rows; row++)
-        if (!any || row in chosen || cell[row, 2] in beside)
+        if (!any && cell[row, 1] !~ /^sweep/ || row in chosen || cell[row, 2] in beside)
             print line[row]
 }

@@ -17,19 +17,20 @@ kind_of() {
 # offers KIND PREFIX SUITE: whether the implementation has the API that the suite times.
 offers() {
     case $1/$3 in
+    none/*) false ;;
     floor/lci) ;;
     */lci) [[ -e $2/include/lci.h ]] ;;
     */charm) [[ -e $2/include/machine-rdma.h ]] ;;
-    lci/* | floor/apps) false ;;
+    lci/* | floor/apps | floor/sweep) false ;;
     floor/photon | ompi/photon) ;;
     */photon) [[ -e $2/include/photon.h ]] ;;
     esac
 }
 
-# build KIND PREFIX MODE SUITE OUTPUT: compiles one suite, from the bench directory, unless OUTPUT
-# is up to date.
+# build KIND PREFIX MODE PES SUITE OUTPUT: compiles one suite, from the bench directory, unless
+# OUTPUT is up to date.
 build() {
-    local kind=$1 prefix=$2 mode=$3 suite=$4 output=$5 cc=${CC:-cc}
+    local kind=$1 prefix=$2 mode=$3 pes=$4 suite=$5 output=$6 cc=${CC:-cc}
     local compiler=("$prefix/bin/oshcc") sources flags
     read -ra flags <<<"${CFLAGS:--O2}"
     [[ $kind != floor ]] || compiler=("$cc" -Ifloor)
@@ -49,6 +50,9 @@ build() {
     floor/*/threads) sources=(harness/*.c floor/memory.c shmem/job.c threads/*.c) ;;
     */tcp/apps | */hosts/apps) sources=(harness/*.c shmem/{main,job}.c apps/*.c -DAPP_SHRINK=16) ;;
     */apps) sources=(harness/*.c shmem/{main,job}.c apps/*.c) ;;
+    */sweep)
+        sources=(harness/*.c shmem/{job,collective}.c sweep/*.c "-DBUFFER_MIB=$((pes > 2 ? 32 : 512))")
+        ;;
     */start) sources=(start/*.c) ;;
     */threads) sources=(harness/*.c shmem/job.c threads/*.c) ;;
     *) sources=(harness/*.c "$suite"/*.c) ;;
@@ -81,7 +85,7 @@ set_launcher() {
     local kind=$1 prefix=$2 mode=$3 pes=$4 interface=lo placement=(-n "$4")
     settings=() launcher=() pin=()
     if [[ $mode == hosts ]]; then
-        interface=eth0 pin=(-p) placement+=(--host "$TEST_HOSTS")
+        interface=eth0 pin=(-p) placement+=(--host "${TEST_HOSTS%,*}:$((pes - pes / 2)),${TEST_HOSTS#*,}:$((pes / 2))")
     fi
     case $kind in
     plain)
@@ -121,4 +125,5 @@ set_launcher() {
         if [[ $mode == node ]]; then pin=(-p); else pin=(); fi
         ;;
     esac
+    ((pes <= $(nproc))) || pin=()
 }

@@ -1,31 +1,6 @@
-# Prints the comparison. Input: the chosen rows of bench/cases, then the samples.
+# Prints the comparison, with ratios.awk. Input: the chosen rows of bench/cases, then the samples.
 # Variable: names, the implementations, with the subject first and the floor last.
 # Exit status: 1 if the subject or the floor was wrong or missing in any case.
-
-function median(values, count,    i, j, value) {
-    for (i = 2; i <= count; i++) {
-        value = values[i]
-        for (j = i - 1; j > 0 && values[j] > value; j--)
-            values[j + 1] = values[j]
-        values[j + 1] = value
-    }
-    return count ? (values[int((count + 1) / 2)] + values[int(count / 2) + 1]) / 2 : ""
-}
-
-# A series is the samples of one case on one implementation. Both return "" where there are none.
-function typical(series,    round, values, count) {
-    for (round = 1; round <= rounds && !(series in failure); round++)
-        if ((series, round) in sample)
-            values[++count] = sample[series, round]
-    return median(values, count)
-}
-
-function ratio(top, bottom,    round, values, count) {
-    for (round = 1; round <= rounds && !(top in failure || bottom in failure); round++)
-        if ((top, round) in sample && (bottom, round) in sample && sample[bottom, round] > 0)
-            values[++count] = sample[top, round] / sample[bottom, round]
-    return median(values, count)
-}
 
 function figure(value) {
     return value == "" ? "-" : sprintf(value >= 100 ? "%.0f" : value >= 10 ? "%.1f" : value >= 0.1 ? "%.2f" : "%.2g", value)
@@ -54,19 +29,8 @@ function summarize(column, cases) {
     logs[column] = tallied[column] = 0
 }
 
-# The least ratio of a peer's figure in one case to the subject's in another.
-function speedup(theirs, ours,    i, value, least) {
-    least = ""
-    for (i = 2; i < implementations; i++) {
-        value = ratio(theirs SUBSEP name[i], ours SUBSEP name[1])
-        if (value != "" && (least == "" || value < least))
-            least = value
-    }
-    return least
-}
-
 function print_case(label,    i, series, subject, least, over_floor, over_beside) {
-    printf "  %-18s %-3s", label, unit[label]
+    printf "  %-22s %-3s", label, unit[label]
     subject = label SUBSEP name[1]
     for (i = 1; i <= implementations; i++) {
         series = label SUBSEP name[i]
@@ -96,21 +60,14 @@ NR == FNR {
     next
 }
 
-$5 ~ /^[0-9]/ {
-    sample[$3, $4, $2] = $5 + 0
-    rounds = $2 > rounds ? $2 + 0 : rounds
-}
+{ add_sample($3) }
 
-$5 == "wrong" || $5 == "missing" {
-    failure[$3, $4] = $5
-    if ($4 == name[1] || $4 == "floor")
-        status = 1
-}
+$5 ~ /^(wrong|missing)$/ && ($4 == name[1] || $4 == "floor") { status = 1 }
 
 END {
     print "speedup: the fastest peer's figure over " name[1] "'s; over floor: " name[1] "'s over the floor's"
     for (g = 1; g <= groups; g++) {
-        printf "\n%-24s", group[g]
+        printf "\n%-28s", group[g]
         for (i = 1; i <= implementations; i++)
             printf " %12s", name[i]
         printf " %9s %10s\n", "speedup", "over floor"

@@ -12,7 +12,7 @@
 enum { MAX_CASES = 1024, MAX_GROWTH = 16 };
 
 static struct entry {
-    const struct bench_case *spec;
+    struct bench_case spec;
     long iterations; /* what filled the slice last time; 0 before the first */
 } entries[MAX_CASES];
 static size_t entry_count;
@@ -21,7 +21,7 @@ static const struct bench_job *job;
 static double slice_ns = 100e6;
 static unsigned limit_s; /* 0: none */
 static long runs;
-static bool wrong;
+static bool wrong, absent;
 
 unsigned short bench_shuffle[BENCH_SLOTS];
 
@@ -30,13 +30,20 @@ void bench_register(const struct bench_case *cases, size_t count)
     errno = ENOBUFS;
     bench_require(entry_count + count <= MAX_CASES, "registering cases");
     for (size_t i = 0; i < count; i++)
-        entries[entry_count++].spec = &cases[i];
+        entries[entry_count++].spec = cases[i];
 }
 
 void bench_expect(bool condition)
 {
     if (!condition)
         wrong = true;
+}
+
+bool bench_can(bool condition)
+{
+    if (!condition)
+        absent = true;
+    return condition;
 }
 
 double bench_now_ns(void)
@@ -114,6 +121,8 @@ static double time_run(const struct bench_case *spec, long iterations)
     runs++;
     if (spec->prepare)
         spec->prepare(spec->bytes);
+    if (absent)
+        return slice_ns;
     job->barrier();
     double start = bench_now_ns();
     spec->run(iterations, spec->bytes);
@@ -128,10 +137,10 @@ static double time_run(const struct bench_case *spec, long iterations)
 static double time_loop(struct entry *entry)
 {
     /* Other programs have had the caches since the last sample. */
-    time_run(entry->spec, entry->iterations / 8 + 1);
+    time_run(&entry->spec, entry->iterations / 8 + 1);
     for (;;) {
         long iterations = entry->iterations + 1;
-        double elapsed = time_run(entry->spec, iterations);
+        double elapsed = time_run(&entry->spec, iterations);
         double growth = elapsed * MAX_GROWTH < slice_ns ? MAX_GROWTH : slice_ns / elapsed;
         entry->iterations = (long)((double)iterations * growth);
         if (elapsed >= slice_ns / 2)
@@ -142,32 +151,50 @@ static double time_loop(struct entry *entry)
 static struct entry *find_case(const char *name)
 {
     for (size_t i = 0; i < entry_count; i++)
-        if (strcmp(entries[i].spec->name, name) == 0)
+        if (strcmp(entries[i].spec.name, name) == 0)
             return &entries[i];
     return NULL;
+}
+
+/* NAME/SIZE, such as put/64k, is the case NAME with that many bytes. */
+static struct entry *add_sized_case(const char *name)
+{
+    char *base = strndup(name, strcspn(name, "/")), *unit;
+    const struct entry *model = base ? find_case(base) : NULL;
+    free(base);
+    if (!model)
+        return NULL;
+    struct bench_case spec = model->spec;
+    spec.name = strdup(name);
+    spec.bytes = strtoul(strchr(name, '/') + 1, &unit, 10);
+    spec.bytes <<= *unit == 'k' ? 10 : *unit == 'm' ? 20 : 0;
+    bench_register(&spec, 1);
+    return &entries[entry_count - 1];
 }
 
 /* Prints "NAME VALUE", "NAME wrong" or "NAME absent". Returns whether there was a value. */
 static bool sample(const char *name, FILE *out)
 {
     struct entry *entry = find_case(name);
+    if (!entry)
+        entry = add_sized_case(name);
     char result[32] = "absent";
     if (entry) {
         /* A hung process must not outlive its launcher and spin for ever. */
         alarm(limit_s);
-        wrong = false;
+        wrong = absent = false;
         runs++;
-        double value =
-            entry->spec->measure ? job->largest(entry->spec->measure()) : time_loop(entry);
+        double value = entry->spec.measure ? job->largest(entry->spec.measure()) : time_loop(entry);
         wrong = job->largest(wrong) > 0;
-        snprintf(result, sizeof result, wrong ? "wrong" : "%.6g", value);
+        if (!absent)
+            snprintf(result, sizeof result, wrong ? "wrong" : "%.6g", value);
         alarm(0);
     }
     if (out) {
         fprintf(out, "%s %s\n", name, result);
         fflush(out);
     }
-    return entry && !wrong;
+    return entry && !wrong && !absent;
 }
 
 static FILE *open_pipe(const char *directory, const char *name, const char *mode)

@@ -42,6 +42,10 @@ int bench_main(const struct bench_job *api, int argc, char **argv);
 /* Marks the running case as wrong unless the condition holds. */
 void bench_expect(bool condition);
 
+/* In a prepare step: unless the condition holds, which it does on all processes or none, the case
+ * is absent and does not run. Returns the condition. */
+bool bench_can(bool condition);
+
 /* Ends the process with errno's message unless the condition holds. */
 static inline void bench_require(bool condition, const char *what)
 {

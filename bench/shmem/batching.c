@@ -4,7 +4,6 @@
  */
 #include "bench/shmem/job.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { TABLE_BYTES = BENCH_SLOTS * sizeof(long), MOST_BATCHED = 8192 };
@@ -17,8 +16,7 @@ static long *batch_of(long *buffer, int pe)
 
 static void prepare_zeroed(size_t bytes)
 {
-    errno = EMSGSIZE;
-    bench_require(batch_of(dest, npes) <= dest + BUFFER_BYTES / sizeof(long), "too many PEs");
+    bench_can(batch_of(dest, npes) <= dest + BUFFER_BYTES / sizeof(long));
     prepare_source(bytes);
     memset(dest, 0, bytes);
 }
@@ -139,7 +137,7 @@ BENCH_CASES({"add-plain", TABLE_BYTES, prepare_zeroed, add_plain, .verify = veri
             {"get-plain", TABLE_BYTES, prepare_zeroed, get_plain, .verify = verify_gets},
             {"get-batched", TABLE_BYTES, prepare_zeroed, get_batched, .verify = verify_gets})
 
-#ifdef SHMEM_CTX_SESSION_BATCH
+#if HAS_SHMEM_1_6
 static void add_in_session(long iterations, size_t bytes)
 {
     shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, NULL, 0);

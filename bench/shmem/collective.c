@@ -43,6 +43,8 @@ static double contribution(int pe, size_t index, long turn)
 
 static void prepare(size_t bytes)
 {
+    if (!bench_can(bytes <= HALF_BYTES))
+        return;
     make_workspaces();
     run_base = (double)(bench_word(0, 0) >> 20);
     double *values = (double *)source;
@@ -52,8 +54,6 @@ static void prepare(size_t bytes)
 
 static void prepare_for_each_pe(size_t bytes)
 {
-    errno = EMSGSIZE;
-    bench_require(bytes * npes <= HALF_BYTES, "too many PEs for this case");
     prepare(bytes * npes);
 }
 
@@ -206,6 +206,12 @@ DEFINE_RUN(set_fcollect, fcollect_loop,
 DEFINE_RUN(set_alltoall, alltoall_loop,
            shmem_alltoall64(result, source, words, 0, 0, npes, space->sync))
 COLLECTIVE_CASES("", set)
+
+/* For any size. */
+BENCH_CASES({"sum", 0, prepare, set_sum, .verify = verify_sum},
+            {"broadcast", 0, prepare, set_broadcast, .verify = verify_broadcast},
+            {"fcollect", 0, prepare_for_each_pe, set_fcollect, .verify = verify_fcollect},
+            {"alltoall", 0, prepare_for_each_pe, set_alltoall, .verify = verify_alltoall})
 
 #if HAS_SHMEM_1_5
 DEFINE_RUN(team_sum, sum_loop,

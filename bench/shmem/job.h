@@ -7,8 +7,12 @@
 #include <shmem.h>
 
 #define HAS_SHMEM_1_5 (SHMEM_MAJOR_VERSION * 100 + SHMEM_MINOR_VERSION >= 105)
+#define HAS_SHMEM_1_6 (SHMEM_MAJOR_VERSION * 100 + SHMEM_MINOR_VERSION >= 106)
 
-enum { KIB = 1024, MIB = 1024 * KIB, BUFFER_BYTES = 8 * MIB };
+#ifndef BUFFER_MIB
+#define BUFFER_MIB 8
+#endif
+enum { KIB = 1024, MIB = 1024 * KIB, BUFFER_BYTES = BUFFER_MIB * MIB };
 
 extern int me, npes;
 extern long *source, *dest;         /* BUFFER_BYTES each */
