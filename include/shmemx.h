@@ -13,9 +13,9 @@ size_t shmemx_heap_used(void);
 /* Seconds since an arbitrary moment. */
 double shmemx_wtime(void);
 
-/* Describes symmetric variables or heap memory for the calls of <photon.h>, as the local buffer or
+/* Describes globals, statics or heap memory for the calls of <photon.h>, as the local buffer or
  * the remote one on any PE, with no registration or exchange of keys. Returns 0, or PHOTON_ERROR if
- * the range is not symmetric or is const. */
+ * the range is not symmetric. A const object may only be read. */
 struct photon_buffer_t;
 int shmemx_photon_buffer(const void *symmetric, size_t size, struct photon_buffer_t *out);
 

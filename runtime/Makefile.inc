@@ -7,8 +7,12 @@ libshmem_la_SOURCES = \
 	runtime/api/routines.c \
 	runtime/atomic.c \
 	runtime/atomic.h \
+	runtime/backing.c \
+	runtime/backing.h \
 	runtime/collective.c \
 	runtime/collective.h \
+	runtime/combiner.c \
+	runtime/combiner.h \
 	runtime/context.c \
 	runtime/context.h \
 	runtime/diagnose/agreement.c \
@@ -41,6 +45,8 @@ libshmem_la_SOURCES = \
 	runtime/rma.h \
 	runtime/runtime.c \
 	runtime/runtime.h \
+	runtime/session.c \
+	runtime/session.h \
 	runtime/strided.c \
 	runtime/symmetric.c \
 	runtime/symmetric.h \

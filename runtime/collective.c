@@ -1,5 +1,6 @@
 #include "runtime/collective.h"
 
+#include "runtime/backing.h"
 #include "runtime/symmetric.h"
 #include "transport/base/table.h"
 
@@ -78,8 +79,9 @@ int collective_sync(const char *call, const struct team *team)
 
 void collective_barrier(const char *call, const struct team *team)
 {
-    if (!runtime.all_mapped) /* Otherwise the barrier's own release is enough. */
-        context_quiet(call, SHMEM_CTX_DEFAULT);
+    context_quiet_for_barrier(call);
+    if (team && team->handle == SHMEM_TEAM_WORLD)
+        backing_note_barrier();
     collective_sync(call, team);
 }
 

@@ -54,7 +54,7 @@ static void attach(shmem_ctx_t handle, struct team *team, struct ph_context *eng
     ph_unlock(&lock);
     if (!runtime.inlining)
         return;
-    handle->pes = team->members.size;
+    handle->pes = handle->updating_pes = team->members.size;
     handle->all_mapped = runtime.all_mapped;
     /* Otherwise a PE that spins on an atomic must make progress, or give up its core. */
     if (runtime.all_mapped && ph_crowding() == PH_ROOMY)
@@ -80,6 +80,8 @@ int context_create(const char *call, shmem_team_t team_handle, long options, shm
 
 static void destroy(struct context *context)
 {
+    session_stop(context->handle);
+    session_free(context->session);
     ph_context_destroy(context->engine);
     atomic_thread_fence(memory_order_seq_cst);
     ph_lock(&lock);
@@ -94,8 +96,10 @@ static void destroy(struct context *context)
 void contexts_quiet(const struct team *team)
 {
     for (struct context *context = LIST_FIRST(&team->contexts); context;
-         context = LIST_NEXT(context, in_team))
+         context = LIST_NEXT(context, in_team)) {
+        session_settle(context->handle);
         ph_quiet(context->engine, PH_ALL_RANKS);
+    }
 }
 
 void contexts_close(struct team *team)
@@ -138,9 +142,36 @@ void context_flush(const char *call, shmem_ctx_t handle)
     }
 }
 
+/* Elsewhere than on a node, every context batches all the time. */
+void context_start_session(const char *call, shmem_ctx_t handle, long options)
+{
+    struct context *context = handle ? context_of(call, handle) : NULL;
+    if (!context || !(options & SHMEM_CTX_SESSION_BATCH) || context->engine->shared)
+        return;
+    if (!context->session)
+        context->session = session_create(handle);
+    session_start(context->session);
+}
+
+void context_stop_session(const char *call, shmem_ctx_t handle)
+{
+    context_flush(call, handle);
+    if (handle && handle->log)
+        session_stop(handle);
+}
+
+/* Leaves only the engine's operations to be ordered. NULL for SHMEM_CTX_INVALID. */
+static struct ph_context *settled_engine(const char *call, shmem_ctx_t handle)
+{
+    if (!handle)
+        return NULL;
+    session_settle(handle);
+    return context_of(call, handle)->engine;
+}
+
 void context_fence(const char *call, shmem_ctx_t handle)
 {
-    struct ph_context *engine = handle ? context_of(call, handle)->engine : NULL;
+    struct ph_context *engine = settled_engine(call, handle);
     if (engine && !runtime.all_mapped) {
         /* A later store cannot be held back, so a neighbour's records must land now. */
         for (int i = 0; runtime.mixed_paths && i < ph_job.node_size; i++)
@@ -154,7 +185,7 @@ void context_fence(const char *call, shmem_ctx_t handle)
 
 void context_quiet(const char *call, shmem_ctx_t handle)
 {
-    struct ph_context *engine = handle ? context_of(call, handle)->engine : NULL;
+    struct ph_context *engine = settled_engine(call, handle);
     if (engine && !runtime.all_mapped) {
         static const int all = PH_ALL_RANKS;
         PH_WAITING(call, ph_describe_peer, &all);
@@ -165,7 +196,7 @@ void context_quiet(const char *call, shmem_ctx_t handle)
 
 void context_quiet_pes(const char *call, shmem_ctx_t handle, const int *pes, size_t count)
 {
-    if (!handle)
+    if (!settled_engine(call, handle))
         return;
     const struct context *context = context_of(call, handle);
     struct ph_counter counter = PH_COUNTER_INIT;

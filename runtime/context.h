@@ -2,6 +2,7 @@
 #ifndef RUNTIME_CONTEXT_H
 #define RUNTIME_CONTEXT_H
 
+#include "runtime/session.h"
 #include "runtime/team.h"
 
 struct context {
@@ -9,6 +10,7 @@ struct context {
     struct ph_context *engine;
     struct ph_members members; /* the team's, one load nearer */
     struct team *team;
+    struct session *session; /* once there has been one */
     LIST_ENTRY(context) in_team;
 };
 
@@ -56,5 +58,14 @@ void context_flush(const char *call, shmem_ctx_t);
 void context_fence(const char *call, shmem_ctx_t);
 void context_quiet(const char *call, shmem_ctx_t);
 void context_quiet_pes(const char *call, shmem_ctx_t, const int *pes, size_t count);
+void context_start_session(const char *call, shmem_ctx_t, long options);
+void context_stop_session(const char *call, shmem_ctx_t);
+
+/* Quiets the default context, as far as the release in a barrier does not. */
+static inline void context_quiet_for_barrier(const char *call)
+{
+    if (!runtime.all_mapped || SHMEM_CTX_DEFAULT->log)
+        context_quiet(call, SHMEM_CTX_DEFAULT);
+}
 
 #endif

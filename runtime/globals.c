@@ -7,6 +7,7 @@
 
 static struct image image;
 static struct window window = {.key = PH_WINDOW_GLOBALS};
+static struct window constants = {.key = PH_WINDOW_CONSTANTS};
 
 static bool has_one_thread(void)
 {
@@ -42,6 +43,16 @@ enum static_kind globals_classify(const void *address, size_t bytes)
     return STATIC_NONE;
 }
 
+enum ph_window globals_window(const void *address, size_t bytes)
+{
+    if (inside(address, bytes, image.constants_start, image.constants_end))
+        return constants.key;
+    return globals_classify(address, bytes) != STATIC_NONE &&
+                   inside(address, bytes, image.data_start, image.data_end)
+               ? window.key
+               : 0;
+}
+
 uint64_t globals_offset(const void *address)
 {
     return (uintptr_t)address - (uintptr_t)image.data_start;
@@ -58,6 +69,10 @@ void globals_open(const char *call)
     window.size = image.data_end - image.data_start;
     window_open(call, &window, remap_segment());
     ph_window_set_constant_bytes(window.key, globals_offset(image.variables));
+    constants.base = image.constants_start;
+    constants.size = image.constants_end - image.constants_start;
+    window_open_unmapped(&constants);
+    ph_window_set_constant_bytes(constants.key, constants.size);
     photon_shmem_layout.data_start = (uintptr_t)image.variables;
     photon_shmem_layout.data_size = image.data_end - image.variables;
     for (int i = 0; i < ph_job.node_size; i++) {
@@ -72,4 +87,5 @@ void globals_open(const char *call)
 void globals_close(void)
 {
     window_close(&window);
+    window_close(&constants);
 }

@@ -2,8 +2,7 @@
 #ifndef RUNTIME_GLOBALS_H
 #define RUNTIME_GLOBALS_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "transport/memory/region.h"
 
 enum static_kind {
     STATIC_NONE,
@@ -13,6 +12,9 @@ enum static_kind {
 };
 
 enum static_kind globals_classify(const void *address, size_t bytes);
+
+/* The window that holds the range, or 0. */
+enum ph_window globals_window(const void *address, size_t bytes);
 
 /* In the globals' window. */
 uint64_t globals_offset(const void *address);

@@ -1,6 +1,7 @@
 #include "runtime/heap.h"
 
 #include "runtime/allocator.h"
+#include "runtime/backing.h"
 #include "runtime/collective.h"
 #include "runtime/context.h"
 #include "runtime/window.h"
@@ -11,20 +12,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    /* Freed memory up to this much is kept, so that allocating in a loop does not fault. */
-    KEPT_WHEN_FREED = 16 * 1024 * 1024,
-    KEPT_FOR_THE_PROCESS = 48 * 1024 * 1024,
-    ZERO_BY_DISCARDING = 256 * 1024,
-    STEP = 2 * 1024 * 1024,
-};
+enum { KEPT_FOR_THE_PROCESS = 48 * 1024 * 1024, STEP = 2 * 1024 * 1024 };
 
 static struct window window = {.key = PH_WINDOW_HEAP};
 static struct allocator allocator;
 static size_t limit; /* on bytes in use; the window is larger, to allow for gaps */
 static const char *limit_cause;
 static size_t base_alignment;
-static size_t dumped, trim_at;
+static size_t dumped, crumbs; /* the latter: freed bytes that the last trim could not give back */
 
 /* The most address space, up to what is wanted, that can be had with as much again to spare. */
 static size_t available_address_space(size_t wanted)
@@ -88,8 +83,9 @@ void heap_open(const char *call, size_t floor)
         runtime.peers[ph_job.node_ranks[i]].heap = window.mappings[i];
     photon_shmem_layout.heap_start = (uintptr_t)window.base;
     allocator_open(&allocator);
+    backing_open(window.base, window.size, memory_for_heap());
     dumped = 0;
-    trim_at = KEPT_WHEN_FREED;
+    crumbs = 0;
 }
 
 void heap_close(void)
@@ -98,6 +94,7 @@ void heap_close(void)
     window_close(&window);
     munmap(window.base, window.size);
     allocator_close(&allocator);
+    backing_close();
 }
 
 size_t heap_limit(void)
@@ -110,29 +107,10 @@ size_t heap_used(void)
     return allocator.used;
 }
 
-/* Returns false if the whole pages in the range could not all be given back. */
-static bool discard(size_t offset, size_t size)
-{
-    size_t start = ph_round_up(offset, ph_page_size());
-    size_t end = ph_round_down(ph_min(offset + size, window.size), ph_page_size());
-    return start >= end || ph_window_discard(PH_WINDOW_HEAP, start, end - start);
-}
-
 static void release(size_t offset, size_t size)
 {
-    discard(offset, size);
-}
-
-static void zero(size_t offset, size_t size)
-{
-    char *start = window.base + offset;
-    if (size < ZERO_BY_DISCARDING || !discard(offset, size)) {
-        memset(start, 0, size);
-        return;
-    }
-    size_t tail = (offset + size) % ph_page_size();
-    memset(start, 0, ph_round_up(offset, ph_page_size()) - offset);
-    memset(start + size - tail, 0, tail);
+    bool is_last = offset >= allocator_end(&allocator);
+    backing_release(offset, is_last ? size + ph_huge_page_size() : size);
 }
 
 /* After any change: tells the range checks and core dumps how far the heap reaches. */
@@ -144,9 +122,9 @@ static void publish(void)
         dumped = ph_min(ph_round_up(end, STEP), window.size);
         madvise(window.base, dumped, MADV_DODUMP);
     }
-    if (allocator.unreturned > trim_at) {
+    if (allocator.unreturned > crumbs + backing_worth_keeping()) {
         allocator_trim(&allocator, 2 * ph_page_size(), release);
-        trim_at = allocator.unreturned + KEPT_WHEN_FREED; /* What remains is in crumbs. */
+        crumbs = allocator.unreturned;
     }
 }
 
@@ -161,8 +139,7 @@ static int agree(const char *call, size_t size, uint64_t detail, bool granted)
 {
     if (exit_in_progress_here())
         return granted ? -1 : ph_job.rank;
-    if (!runtime.all_mapped)
-        context_quiet(call, SHMEM_CTX_DEFAULT);
+    context_quiet_for_barrier(call);
     uint64_t votes[] = {size, ~size, detail, ~detail, granted ? 0 : ph_job.size - ph_job.rank};
     collective_maxima(call, votes, sizeof votes / sizeof *votes);
     if (votes[0] != ~votes[1])
@@ -202,7 +179,9 @@ static void *allocate(const char *call, size_t size, size_t alignment, bool zero
     size_t offset = taken ? allocator_take(&allocator, size, alignment) : 0;
     bool granted = taken && fits() && alignment <= base_alignment;
     if (granted && zeroed)
-        zero(offset, size);
+        backing_zero(offset, size);
+    if (granted)
+        backing_prepare(offset, size, allocator.used);
     int refuser = agree(call, size, 2 * alignment + 1, granted);
     if (taken && refuser >= 0)
         allocator_give(&allocator, offset);
@@ -276,6 +255,8 @@ void *heap_resize(const char *call, void *pointer, size_t size)
     bool possible = size <= ALLOCATOR_MAX_REQUEST;
     bool moves = possible && !allocator_resize(&allocator, offset, size);
     size_t new_offset = moves ? allocator_take(&allocator, size, 1) : offset;
+    if (possible && fits() && size > old_size)
+        backing_prepare(new_offset, size, allocator.used);
     int refuser = agree(call, size, offset, possible && fits());
     if (refuser >= 0 && moves)
         allocator_give(&allocator, new_offset);

@@ -22,6 +22,11 @@ static void add_part(struct image *image, uintptr_t start, const ElfW(Phdr) * he
     if (!header->p_memsz || !(header->p_flags & PF_R) || image->part_count == IMAGE_MAX_PARTS)
         return;
     image->parts[image->part_count++] = part;
+    if (!part.writable && !image->data_start) {
+        if (part.start > image->constants_end)
+            image->constants_start = part.start;
+        image->constants_end = part.end;
+    }
     if (part.writable && !image->data_start)
         image->data_start = part.start;
     if (part.writable)

@@ -21,7 +21,8 @@ struct image {
     /* From the first page that the loader may write to the last. Below `variables` lie the
      * constants that hold pointers, which it protects after relocating them. */
     char *data_start, *variables, *data_end;
-    uint64_t identity; /* equal for PEs that run the same executable */
+    char *constants_start, *constants_end; /* the read-only pages that come last before those */
+    uint64_t identity;                     /* equal for PEs that run the same executable */
 };
 
 void image_read(struct image *);

@@ -12,7 +12,7 @@ static inline void copy_blocks(char *dest, const char *source, const struct stri
     ptrdiff_t source_step = strides->source * (ptrdiff_t)strides->width;
 #pragma GCC unroll 4
     for (size_t left = strides->count; left; left--, dest += dest_step, source += source_step)
-        memmove(dest, source, bytes);
+        ph_move(dest, source, bytes);
 }
 
 void rma_copy_strided(void *dest, const void *source, const struct strides *strides)

@@ -3,12 +3,6 @@
 #include "runtime/globals.h"
 #include "runtime/heap.h"
 
-static bool in_heap(const void *address)
-{
-    return (uintptr_t)address - photon_shmem_layout.heap_start <
-           __atomic_load_n(&photon_shmem_layout.heap_size, __ATOMIC_RELAXED);
-}
-
 static bool runs_this_program(int rank)
 {
     return !runtime.programs || runtime.programs[rank] == runtime.programs[ph_job.rank];
@@ -29,11 +23,11 @@ void symmetric_resolve_static(const char *call, struct target *target, const voi
     int rank = target->remote.rank;
     enum static_kind kind = globals_classify(address, bytes);
     if (ph_unlikely(kind == STATIC_NONE)) {
-        if (in_heap(address) || globals_classify(address, 1) != STATIC_NONE)
+        if (symmetric_in_heap(address, 1) || globals_classify(address, 1) != STATIC_NONE)
             ph_fatal(call,
                      "%zu bytes at %p are not symmetric: they run past the end of the %s; check"
                      " the count and the strides",
-                     bytes, address, in_heap(address) ? "heap" : "globals");
+                     bytes, address, symmetric_in_heap(address, 1) ? "heap" : "globals");
         ph_fatal(call,
                  "%p (%zu bytes) is not symmetric; pass a global, a static or live memory from "
                  "shmem_malloc",
@@ -51,17 +45,11 @@ void symmetric_resolve_static(const char *call, struct target *target, const voi
     target->remote.address = globals_offset(address);
 }
 
-void symmetric_require(const char *call, const void *address, size_t bytes)
-{
-    struct target target;
-    symmetric_resolve(call, &target, SHMEM_CTX_DEFAULT, address, bytes, ph_job.rank, READS);
-}
-
 void symmetric_describe(const void *address, unsigned width, struct ph_plight *plight)
 {
     plight->variable = address;
     plight->width = width;
-    bool heap = in_heap(address);
+    bool heap = symmetric_in_heap(address, 1);
     if (heap)
         plight->origin = heap_origin_of(address, &plight->offset);
     snprintf(plight->name, sizeof plight->name, "%s+%zu", heap ? "heap" : "globals",
@@ -79,7 +67,7 @@ bool symmetric_accessible(const char *call, const void *address, int pe)
 {
     runtime_require(call);
     return pe >= 0 && pe < ph_job.size &&
-           (in_heap(address) ||
+           (symmetric_in_heap(address, 1) ||
             (globals_classify(address, 1) != STATIC_NONE && runs_this_program(pe)));
 }
 

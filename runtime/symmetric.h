@@ -12,6 +12,12 @@ struct target {
 
 enum access { READS, WRITES };
 
+static inline bool symmetric_in_heap(const void *address, size_t bytes)
+{
+    return ph_within((uintptr_t)address - photon_shmem_layout.heap_start, bytes,
+                     __atomic_load_n(&photon_shmem_layout.heap_size, __ATOMIC_RELAXED));
+}
+
 /* Globals, constants, and everything that is an error. */
 void symmetric_resolve_static(const char *call, struct target *, const void *address, size_t bytes,
                               enum access);
@@ -23,15 +29,16 @@ static inline void symmetric_resolve(const char *call, struct target *target, sh
     target->context = context_of(call, handle);
     int rank = target->remote.rank = context_rank(call, target->context, pe);
     size_t offset = (uintptr_t)address - photon_shmem_layout.heap_start;
-    if (!ph_within(offset, bytes,
-                   __atomic_load_n(&photon_shmem_layout.heap_size, __ATOMIC_RELAXED))) {
+    if (!symmetric_in_heap(address, bytes)) {
         symmetric_resolve_static(call, target, address, bytes, access);
-        return;
+    } else {
+        char *heap = runtime.peers[rank].heap;
+        target->mapped = heap ? heap + offset : NULL;
+        target->remote.key = PH_WINDOW_HEAP;
+        target->remote.address = offset;
     }
-    char *heap = runtime.peers[rank].heap;
-    target->mapped = heap ? heap + offset : NULL;
-    target->remote.key = PH_WINDOW_HEAP;
-    target->remote.address = offset;
+    if (target->mapped)
+        session_settle(handle);
 }
 
 static inline void symmetric_resolve_word(const char *call, struct target *target,
@@ -45,7 +52,14 @@ static inline void symmetric_resolve_word(const char *call, struct target *targe
 }
 
 /* Ends the job unless this PE's own object is symmetric. */
-void symmetric_require(const char *call, const void *address, size_t bytes);
+static inline void symmetric_require(const char *call, const void *address, size_t bytes)
+{
+    struct target target;
+    if (!symmetric_in_heap(address, bytes) &&
+        !ph_within((uintptr_t)address - photon_shmem_layout.data_start, bytes,
+                   photon_shmem_layout.data_size))
+        symmetric_resolve(call, &target, SHMEM_CTX_DEFAULT, address, bytes, ph_job.rank, READS);
+}
 
 /* Notes which variable a thread waits for. */
 void symmetric_describe(const void *address, unsigned width, struct ph_plight *);

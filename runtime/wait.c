@@ -8,10 +8,10 @@
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
-enum { RECENT_READS = 16 };
+enum { RECENT_READS = 16, POLLS_PER_PROGRESS = 16 };
 
 /* A thread's latest reads, by address, and where its last search for any variable ended. */
-static _Thread_local struct history {
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct history {
     uint64_t reads[RECENT_READS];
     const void *searched;
     size_t next_index;
@@ -29,12 +29,15 @@ bool wait_step(const char *call, struct ph_wait *wait)
 /* For a program that does its own waiting, and may have other work: so this never sleeps. */
 static void poll_once(const char *call)
 {
-    ph_tally_wait(false);
+    /* Where all is mapped the engine carries only other APIs' traffic, which can wait a little. */
+    if (runtime.all_mapped && !SHMEM_CTX_DEFAULT->log && ph_empty_polls % POLLS_PER_PROGRESS) {
+        ph_polled(false);
+        return;
+    }
     context_flush(call, SHMEM_CTX_DEFAULT);
     ph_flush_all();
-    ph_deferred_progress();
-    if (!ph_progress() && ph_core_is_shared())
-        ph_backoff(&(struct ph_backoff){0});
+    bool worked = ph_deferred_progress();
+    ph_polled(ph_progress() || worked);
 }
 
 void wait_if_spinning(const char *call, const void *address, uint64_t value)
@@ -78,15 +81,22 @@ static inline uint64_t load(const void *array, size_t index, unsigned width)
     return __atomic_load_n((const uint16_t *)array + index, __ATOMIC_ACQUIRE);
 }
 
+/* With the sign bit flipped, signed numbers compare as unsigned ones do. */
+static inline uint64_t sign_bit(const struct condition *condition)
+{
+    return (uint64_t)condition->is_signed << (8 * condition->width - 1);
+}
+
+static inline bool accepts(unsigned accepted, uint64_t value, uint64_t wanted)
+{
+    return accepted & LESS << ((value >= wanted) + (value > wanted));
+}
+
 static inline bool satisfies(const struct condition *condition, unsigned accepted, size_t index,
                              uint64_t value)
 {
-    /* With the sign bit flipped, signed numbers compare as unsigned ones do. */
-    uint64_t sign = (uint64_t)condition->is_signed << (8 * condition->width - 1);
-    uint64_t wanted =
-        load(condition->values, condition->value_each ? index : 0, condition->width) ^ sign;
-    value ^= sign;
-    return accepted & (value < wanted ? LESS : value == wanted ? EQUAL : GREATER);
+    uint64_t wanted = load(condition->values, condition->value_each ? index : 0, condition->width);
+    return accepts(accepted, value ^ sign_bit(condition), wanted ^ sign_bit(condition));
 }
 
 static inline bool holds(const struct condition *condition, unsigned accepted, size_t index)
@@ -98,6 +108,34 @@ static inline bool holds(const struct condition *condition, unsigned accepted, s
 static bool included(const struct condition *condition, size_t index)
 {
     return !condition->excluded || !condition->excluded[index];
+}
+
+/* Notes up to `most` of the included variables from `first` to before `end` whose outcome is among
+ * those accepted. Returns how many. */
+static size_t search(const struct condition *condition, unsigned accepted, size_t first, size_t end,
+                     size_t *indices, size_t most)
+{
+    size_t found = 0;
+    if (condition->excluded || condition->value_each) {
+        for (size_t i = first; i < end && found < most; i++) {
+            if (included(condition, i) && holds(condition, accepted, i))
+                indices[found++] = i;
+        }
+        return found;
+    }
+    /* In variables, since every acquire would make the compiler read the condition again. */
+    const void *variables = condition->variables;
+    unsigned width = condition->width;
+    uint64_t sign = sign_bit(condition);
+    uint64_t wanted = load(condition->values, 0, width) ^ sign;
+    for (size_t i = first; i < end; i++) {
+        if (!accepts(accepted, load(variables, i, width) ^ sign, wanted))
+            continue;
+        indices[found++] = i;
+        if (found == most)
+            break;
+    }
+    return found;
 }
 
 static void print_value(char text[24], const struct condition *condition, uint64_t value)
@@ -163,15 +201,27 @@ uint64_t wait_value(const struct condition *condition)
     return value;
 }
 
+static inline bool await_one(const struct condition *condition, unsigned accepted, size_t index)
+{
+    for (struct ph_wait wait = {0}; !holds(condition, accepted, index);) {
+        if (!keep_looking(condition, &wait))
+            return false;
+    }
+    return true;
+}
+
+bool wait_one(const struct condition *condition)
+{
+    return await_one(condition, accepted_outcomes(condition), 0);
+}
+
 bool wait_all(const struct condition *condition)
 {
     unsigned accepted = accepted_outcomes(condition);
-    struct ph_wait wait = {0};
-    for (size_t i = 0; i < condition->count; i++) {
-        while (included(condition, i) && !holds(condition, accepted, i)) {
-            if (!keep_looking(condition, &wait))
-                return false;
-        }
+    for (size_t i = 0;
+         i < condition->count && search(condition, ~accepted, i, condition->count, &i, 1); i++) {
+        if (!await_one(condition, accepted, i))
+            return false;
     }
     return true;
 }
@@ -195,15 +245,15 @@ size_t wait_any(const struct condition *condition)
     if (recent->searched != condition->variables)
         recent->next_index = ph_mix(0, recent->searches++);
     recent->searched = condition->variables;
-    size_t index = recent->next_index % condition->count;
+    if (recent->next_index >= condition->count)
+        recent->next_index %= condition->count;
+    size_t index = recent->next_index;
     struct ph_wait wait = {0};
     do {
-        for (size_t looked = 0; looked < condition->count; looked++) {
-            if (included(condition, index) && holds(condition, accepted, index)) {
-                recent->next_index = index + 1;
-                return index;
-            }
-            index = index + 1 < condition->count ? index + 1 : 0;
+        if (search(condition, accepted, index, condition->count, &index, 1) ||
+            search(condition, accepted, 0, index, &index, 1)) {
+            recent->next_index = index + 1;
+            return index;
         }
     } while (keep_looking(condition, &wait));
     return SIZE_MAX;
@@ -215,12 +265,9 @@ size_t wait_some(size_t *indices, const struct condition *condition)
     if (is_empty(condition))
         return 0;
     struct ph_wait wait = {0};
-    size_t found = 0;
-    do {
-        for (size_t i = 0; i < condition->count; i++) {
-            if (included(condition, i) && holds(condition, accepted, i))
-                indices[found++] = i;
-        }
-    } while (!found && keep_looking(condition, &wait));
+    size_t found;
+    do
+        found = search(condition, accepted, 0, condition->count, indices, SIZE_MAX);
+    while (!found && keep_looking(condition, &wait));
     return found;
 }

@@ -16,6 +16,7 @@ struct condition {
     bool blocks;     /* else it only tests */
 };
 
+bool wait_one(const struct condition *);
 bool wait_all(const struct condition *);
 size_t wait_any(const struct condition *);
 size_t wait_some(size_t *indices, const struct condition *);

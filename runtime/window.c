@@ -12,7 +12,8 @@ static void map_neighbour(const char *call, struct window *window, int index, in
 {
     struct stat status;
     if (fstat(segment, &status) == 0)
-        window->mappings[index] = ph_segment_map(segment, 0, status.st_size, 0);
+        window->mappings[index] = ph_segment_map(
+            segment, 0, status.st_size, window->key == PH_WINDOW_HEAP ? ph_huge_page_size() : 0);
     if (!window->mappings[index])
         ph_fatal(call, "cannot map the %s of PE %d: %s; raise ulimit -v",
                  window->key == PH_WINDOW_HEAP ? "heap" : "globals", ph_job.node_ranks[index],
@@ -20,10 +21,16 @@ static void map_neighbour(const char *call, struct window *window, int index, in
     window->mapped_sizes[index] = status.st_size;
 }
 
-void window_open(const char *call, struct window *window, int segment)
+void window_open_unmapped(struct window *window)
 {
     window->mappings = ph_alloc_zeroed(ph_job.node_size, sizeof *window->mappings);
     window->mapped_sizes = ph_alloc_zeroed(ph_job.node_size, sizeof *window->mapped_sizes);
+    ph_window_open(window->key, window->base, window->size, window->mappings);
+}
+
+void window_open(const char *call, struct window *window, int segment)
+{
+    window_open_unmapped(window);
     int *segments = ph_alloc_zeroed(ph_job.node_size, sizeof *segments);
     ph_segment_share(segment, segments);
     for (int i = 0; i < ph_job.node_size; i++) {
@@ -36,7 +43,6 @@ void window_open(const char *call, struct window *window, int segment)
         close(segments[i]);
     }
     free(segments);
-    ph_window_open(window->key, window->base, window->size, window->mappings);
 }
 
 void window_close(struct window *window)

@@ -14,6 +14,7 @@ struct window {
 
 /* Collective over the node. The segment, or -1, is what lies behind base. */
 void window_open(const char *call, struct window *, int segment);
+void window_open_unmapped(struct window *);
 void window_close(struct window *);
 
 #endif

@@ -61,11 +61,15 @@ libphoton_la_SOURCES = \
 	transport/collective/mail.h \
 	transport/collective/node.c \
 	transport/collective/node.h \
+	transport/collective/pusher.c \
+	transport/collective/pusher.h \
 	transport/collective/reduction.c \
 	transport/collective/reduction.h \
 	transport/memory/atomic.h \
 	transport/memory/commons.c \
 	transport/memory/commons.h \
+	transport/memory/copy.c \
+	transport/memory/copy.h \
 	transport/memory/ranges.c \
 	transport/memory/ranges.h \
 	transport/memory/region.c \

@@ -25,12 +25,29 @@ struct photon_shmem_peer {
     char *heap, *data;
 };
 
+/* Atomics that a batch session has put off. A target is a mapped address, counted in 4-byte words,
+ * above a kind: an operator, plus PHOTON_SHMEM_WIDE for 8 bytes. */
+enum { PHOTON_SHMEM_ADD, PHOTON_SHMEM_AND, PHOTON_SHMEM_OR, PHOTON_SHMEM_XOR, PHOTON_SHMEM_WIDE };
+enum { PHOTON_SHMEM_KIND_BITS = 3, PHOTON_SHMEM_LOG_SIZE = 512 };
+
+struct photon_shmem_update {
+    uintptr_t target;
+    uint64_t operand;
+};
+
+struct photon_shmem_log {
+    size_t count, limit;
+    struct photon_shmem_update updates[PHOTON_SHMEM_LOG_SIZE];
+};
+
 /* Counts of zero send every call into the library. */
 struct photon_shmem_context {
     const struct photon_shmem_peer *peers;
     unsigned pes;
-    unsigned polling_pes; /* for the atomics that programs spin on */
-    unsigned all_mapped;  /* fence and quiet are just CPU barriers */
+    unsigned polling_pes;         /* for the atomics that programs spin on */
+    unsigned updating_pes;        /* for those that a session may put off */
+    unsigned all_mapped;          /* fence and quiet are just CPU barriers */
+    struct photon_shmem_log *log; /* during a batch session */
     void *state;
 };
 
@@ -48,6 +65,7 @@ PHOTON_SHMEM_BEGIN
 extern struct photon_shmem_layout photon_shmem_layout;
 extern struct photon_shmem_context photon_shmem_default_context;
 extern struct photon_shmem_team photon_shmem_team_world, photon_shmem_team_shared;
+void photon_shmem_log_reached_limit(struct photon_shmem_log *);
 PHOTON_SHMEM_END
 
 #endif

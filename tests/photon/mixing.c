@@ -61,7 +61,7 @@ CASE(mixed_in_any_order)
 
 CASE(mixed_symmetric_descriptors)
 {
-    static const char constant[8] = "const";
+    static const char constant[BYTES] = "const";
     start();
     begin();
     char *heap = symmetric_memory(sizeof global), stack[8];
@@ -73,7 +73,16 @@ CASE(mixed_symmetric_descriptors)
         exchange(buffer, buffer, BYTES);
     }
     REFUSED(shmemx_photon_buffer(stack, sizeof stack, &buffer));
-    REFUSED(shmemx_photon_buffer(constant, sizeof constant, &buffer));
+    struct photon_buffer_t readable;
+    OK(shmemx_photon_buffer(heap, sizeof global, &buffer));
+    OK(shmemx_photon_buffer(constant, sizeof constant, &readable));
+    for (size_t bytes = 8; bytes <= sizeof constant; bytes += sizeof constant - 8) {
+        barrier();
+        memset(heap, 1, bytes);
+        OK(photon_get_with_completion(right, bytes, &buffer, &readable, number(3), number(4), 0));
+        CHECK(await_local() == 3 && await_remote(left) == 4);
+        CHECK_BYTES(heap, constant, bytes);
+    }
     REFUSED(shmemx_photon_buffer(heap, SIZE_MAX / 2, &buffer));
     REFUSED(shmemx_photon_buffer(heap, 8, NULL));
 

@@ -3,7 +3,7 @@
 SHMEM_OBJ = tests/shmem/obj
 SHMEM_BIN = tests/shmem/bin
 SHMEM_SUITE = common/check $(addprefix suite/,collectives contention heap helpers main names_rma \
-	names_wait ordering progress queries reference routines teams threads types writers)
+	names_wait ordering progress queries reference routines sessions teams threads types writers)
 SHMEM_SCENARIOS = common/check $(addprefix scenarios/,hangs life main memory misuse)
 SHMEM_SPELLINGS = $(SHMEM_OBJ)/generics.o $(SHMEM_OBJ)/overloads.o
 SHMEM_INPUTS = stage.stamp $(wildcard $(top_srcdir)/tests/shmem/*/*.h $(top_srcdir)/tests/shmem/*/*.def)

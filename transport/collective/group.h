@@ -3,6 +3,7 @@
 #define PH_COLLECTIVE_GROUP_H
 
 #include "transport/collective/collective.h"
+#include "transport/collective/pusher.h"
 #include "transport/pwc/engine.h"
 
 enum ph_call_kind {
@@ -52,6 +53,7 @@ struct ph_group {
     int *local_node_indices;
     struct ph_board board;
     char **sources, **dests; /* the local members' buffers during a call, as mapped here */
+    struct ph_pusher pushers[2]; /* for copies, and for reductions */
     size_t *offsets;         /* scratch, one more than there are members */
 
     /* Only if the members span several nodes. Nodes are numbered by their first member. */

@@ -1,6 +1,7 @@
 #include "transport/collective/node.h"
 
 #include "transport/collective/board.h"
+#include "transport/memory/copy.h"
 
 #include <string.h>
 
@@ -20,7 +21,7 @@ struct location {
 static void copy(void *to, const void *from, size_t bytes)
 {
     if (to && to != from && bytes)
-        memmove(to, from, bytes);
+        ph_move(to, from, bytes);
 }
 
 static struct location locate(const void *buffer, size_t bytes)
@@ -34,30 +35,40 @@ static struct location locate(const void *buffer, size_t bytes)
     return (struct location){0};
 }
 
-/* Synchronizes, and finds every member's buffers. False if one is out of reach. A member passes
- * NULL for a buffer that the others do not need. */
-static bool map_buffers(struct ph_group *group, const void *source, size_t source_bytes, void *dest,
-                        size_t dest_bytes)
+static char *mapping_of(const struct ph_group *group, int member, struct location location)
+{
+    char *window = ph_window_mapping(location.key, group->local_node_indices[member]);
+    return window ? window + location.offset : NULL;
+}
+
+enum { SOURCES = 1, DESTS = 2 };
+
+/* Synchronizes, and finds the members' buffers. Returns the kinds of which none is out of reach. A
+ * member passes NULL for a buffer that the others do not need. */
+static unsigned map_buffers(struct ph_group *group, const void *source, size_t source_bytes,
+                            void *dest, size_t dest_bytes)
 {
     struct offer {
         struct location source, dest;
-        bool reachable;
-    } *offer = (struct offer *)ph_board_next_data(group, sizeof *offer);
-    *offer = (struct offer){locate(source, source_bytes), locate(dest, dest_bytes), true};
-    offer->reachable = (!source || offer->source.key) && (!dest || offer->dest.key);
+        unsigned reachable;
+    } mine = {locate(source, source_bytes), locate(dest, dest_bytes), 0};
+    mine.reachable = (!source || mine.source.key ? SOURCES : 0) | (!dest || mine.dest.key ? DESTS : 0);
+    *(struct offer *)ph_board_next_data(group, sizeof mine) = mine;
     uint64_t step = ph_board_sync(group);
+    unsigned reachable = SOURCES | DESTS;
     for (int member = 0; member < group->local_size; member++) {
-        offer = (struct offer *)ph_board_data(&group->board, member, step, sizeof *offer);
-        if (!offer->reachable)
-            return false;
-        int index = group->local_node_indices[member];
-        if (offer->source.key)
-            group->sources[member] =
-                ph_window_mapping(offer->source.key, index) + offer->source.offset;
-        if (offer->dest.key)
-            group->dests[member] = ph_window_mapping(offer->dest.key, index) + offer->dest.offset;
+        const struct offer *offer = (void *)ph_board_data(&group->board, member, step, sizeof mine);
+        reachable &= offer->reachable;
+        group->sources[member] = mapping_of(group, member, offer->source);
+        group->dests[member] = mapping_of(group, member, offer->dest);
     }
-    return true;
+    return reachable;
+}
+
+/* Data that several members want is better read: they share its one trip to their cache. */
+static bool pushes_shared_data(const struct ph_group *group, unsigned reachable)
+{
+    return reachable & DESTS && group->local_size == 2;
 }
 
 /* Synchronizes, with everyone's data of that size at group->sources. */
@@ -88,6 +99,20 @@ static struct slice slice_of(const struct ph_group *group, int member, size_t by
     return (struct slice){ph_min(each * member, bytes), ph_min(each * (member + 1), bytes)};
 }
 
+/* Writes a block at one offset in every other member's dest. With no stride, all get the same. */
+static void push_blocks(struct ph_group *group, size_t offset, const char *source, size_t stride,
+                        size_t bytes)
+{
+    struct ph_pusher *pusher = &group->pushers[0];
+    ph_push_begin(pusher, bytes * (group->local_size - 1));
+    for (int turn = 1; bytes && turn < group->local_size; turn++) {
+        int member = rotated(group, turn);
+        ph_push(pusher, group->dests[member] + offset,
+                source + group->local_members[member] * stride, bytes);
+    }
+    ph_push_end(pusher);
+}
+
 void ph_node_barrier(struct ph_group *group)
 {
     if (group->local_size > 1)
@@ -102,7 +127,17 @@ void ph_node_broadcast(struct ph_group *group, void *dest, const void *source, s
         copy(dest, source, bytes);
         return;
     }
-    if (bytes > STAGING_LIMIT && map_buffers(group, is_root ? source : NULL, bytes, NULL, 0)) {
+    unsigned reachable = bytes <= STAGING_LIMIT ? 0
+                                                : map_buffers(group, is_root ? source : NULL, bytes,
+                                                              is_root ? NULL : dest, bytes);
+    if (pushes_shared_data(group, reachable)) {
+        if (is_root)
+            push_blocks(group, 0, source, 0, bytes);
+        ph_board_sync(group);
+        copy(is_root ? dest : NULL, source, bytes);
+        return;
+    }
+    if (reachable & SOURCES) {
         copy(dest, group->sources[root], bytes);
         ph_board_sync(group);
         return;
@@ -140,12 +175,16 @@ static void allreduce_mapped(struct ph_group *group, size_t bytes,
 {
     _Alignas(PH_CACHE_LINE) char block[BLOCK];
     struct slice mine = slice_of(group, group->local_me, bytes);
+    struct ph_pusher *pusher = &group->pushers[1];
+    ph_push_begin(pusher, (mine.end - mine.start) * (group->local_size - 1));
     for (size_t start = mine.start; start < mine.end; start += BLOCK) {
         struct slice part = {start, ph_min(start + BLOCK, mine.end)};
         combine_sources(group, block, part, group->local_size, reduction);
-        for (int turn = 0; turn < group->local_size; turn++)
-            copy(group->dests[rotated(group, turn)] + start, block, part.end - start);
+        copy(group->dests[group->local_me] + start, block, part.end - start);
+        for (int turn = 1; turn < group->local_size; turn++)
+            ph_push(pusher, group->dests[rotated(group, turn)] + start, block, part.end - start);
     }
+    ph_push_end(pusher);
     ph_board_sync(group);
 }
 
@@ -175,7 +214,7 @@ void ph_node_allreduce(struct ph_group *group, void *dest, const void *source, s
     size_t bytes = count * reduction->width;
     if (group->local_size == 1) {
         copy(dest, source, bytes);
-    } else if (bytes > STAGING_LIMIT && map_buffers(group, source, bytes, dest, bytes)) {
+    } else if (bytes > STAGING_LIMIT && map_buffers(group, source, bytes, dest, bytes) == (SOURCES | DESTS)) {
         allreduce_mapped(group, bytes, reduction);
     } else {
         for (size_t done = 0; done < bytes; done += PH_BOARD_STAGE)
@@ -237,7 +276,14 @@ void ph_node_allgather(struct ph_group *group, void *dest, const void *source,
     size_t largest = 0;
     for (int member = 0; group->local_size > 1 && member < group->local_size; member++)
         largest = ph_max(largest, contribution(offsets, member, 0, SIZE_MAX));
-    bool mapped = largest > STAGING_LIMIT && map_buffers(group, own ? source : NULL, own, NULL, 0);
+    unsigned reachable = largest <= STAGING_LIMIT ? 0 : map_buffers(group, own ? source : NULL, own, dest, offsets[group->local_size]);
+    if (pushes_shared_data(group, reachable)) {
+        push_blocks(group, offsets[group->local_me], source, 0, own);
+        copy((char *)dest + offsets[group->local_me], source, own);
+        ph_board_sync(group);
+        return;
+    }
+    bool mapped = reachable & SOURCES;
     size_t chunk = mapped ? largest : ph_min(largest, PH_BOARD_STAGE);
     for (size_t done = 0; done < largest; done += chunk) {
         if (!mapped)
@@ -279,12 +325,15 @@ void ph_node_alltoall(struct ph_group *group, void *dest, const void *source, si
     copy((char *)dest + own, (const char *)source + own, block);
     if (group->local_size == 1)
         return;
-    if (block * group->local_size <= STAGING_LIMIT ||
-        !map_buffers(group, source, block * group->members.size, NULL, 0)) {
+    size_t bytes = block * group->members.size;
+    unsigned reachable = block * group->local_size <= STAGING_LIMIT ? 0 : map_buffers(group, source, bytes, dest, bytes);
+    if (!reachable) {
         alltoall_staged(group, dest, source, block);
         return;
     }
-    for (int turn = 1; turn < group->local_size; turn++) {
+    if (reachable & DESTS)
+        push_blocks(group, own, source, block, block);
+    for (int turn = 1; !(reachable & DESTS) && turn < group->local_size; turn++) {
         int member = rotated(group, turn);
         copy((char *)dest + group->local_members[member] * block, group->sources[member] + own,
              block);

@@ -4,6 +4,7 @@
 #define PH_MEMORY_ATOMIC_H
 
 #include "transport/base/sanitizer.h"
+#include "transport/memory/copy.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -86,7 +87,7 @@ static inline void ph_word_store(void *value, unsigned width, uint64_t word)
 static inline void ph_copy(void *to, const void *from, size_t bytes)
 {
     if (bytes > 8 || (bytes && ((uintptr_t)to | (uintptr_t)from | bytes) & (bytes - 1)))
-        memmove(to, from, bytes);
+        ph_move(to, from, bytes);
     else if (bytes == 8)
         __atomic_store_n((uint64_t *)to, __atomic_load_n((const uint64_t *)from, __ATOMIC_ACQUIRE),
                          __ATOMIC_RELEASE);

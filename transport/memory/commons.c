@@ -2,6 +2,7 @@
 
 #include "transport/base/arithmetic.h"
 #include "transport/base/error.h"
+#include "transport/base/lock.h"
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
 #include "transport/memory/segment.h"
@@ -16,7 +17,9 @@
 enum { CPU_WORDS = 128 };
 
 static struct header {
-    atomic_size_t reserved;
+    struct ph_lock lock;
+    size_t reserved;
+    size_t spare[64]; /* by the size's logarithm: a stack, linked through each block's first word */
     atomic_int fault_reported;
     _Atomic uint64_t cpus[CPU_WORDS];
 } * header;
@@ -87,16 +90,43 @@ int ph_commons_cpu_count(void)
     return count;
 }
 
+/* Blocks come in powers of two, so that those given back fit later requests. */
+static unsigned class_of(size_t bytes)
+{
+    return ph_log2(ph_max(bytes, ph_page_size()) - 1) + 1;
+}
+
+static void require_link(ssize_t moved)
+{
+    if (moved != sizeof(size_t))
+        ph_fatal(PH_ENGINE, "cannot use shared memory: %s; free some memory", strerror(errno));
+}
+
 size_t ph_commons_reserve(size_t bytes)
 {
-    bytes = ph_round_up(bytes, ph_page_size());
-    size_t offset = first_block_end + atomic_fetch_add(&header->reserved, bytes);
-    require_room(offset + bytes);
+    size_t *spare = &header->spare[class_of(bytes)];
+    ph_lock(&header->lock);
+    size_t offset = *spare;
+    if (offset) {
+        require_link(pread(segment, spare, sizeof *spare, (off_t)offset));
+        require_link(pwrite(segment, &(size_t){0}, sizeof(size_t), (off_t)offset));
+    } else {
+        offset = first_block_end + header->reserved;
+        header->reserved += (size_t)1 << class_of(bytes);
+    }
+    ph_unlock(&header->lock);
+    require_room(offset + ((size_t)1 << class_of(bytes)));
     return offset;
 }
 
 void ph_commons_discard(size_t offset, size_t bytes)
 {
-    fallocate(segment, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
-              (off_t)ph_round_up(bytes, ph_page_size()));
+    if (fallocate(segment, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                  (off_t)ph_round_up(bytes, ph_page_size())) != 0)
+        return; /* It would not start zeroed again. */
+    size_t *spare = &header->spare[class_of(bytes)];
+    ph_lock(&header->lock);
+    require_link(pwrite(segment, spare, sizeof *spare, (off_t)offset));
+    *spare = offset;
+    ph_unlock(&header->lock);
 }

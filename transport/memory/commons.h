@@ -1,5 +1,5 @@
 /* The node's common segment. It starts with a header; blocks for inboxes and for collectives are
- * cut from the rest, and never reused, so each starts zeroed. */
+ * cut from the rest, and each starts zeroed. */
 #ifndef PH_MEMORY_COMMONS_H
 #define PH_MEMORY_COMMONS_H
 
@@ -15,7 +15,7 @@ int ph_commons_cpu_count(void);
 size_t ph_commons_reserve(size_t bytes);
 void *ph_commons_map(size_t offset, size_t bytes);
 
-/* Gives a block's memory back, once no PE uses it. */
+/* Gives a block and its memory back, once no PE uses it. */
 void ph_commons_discard(size_t offset, size_t bytes);
 
 #endif

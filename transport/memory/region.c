@@ -105,7 +105,7 @@ static struct ph_region *add(void *base, size_t size, bool shun_globals)
     ph_region_slots();
     ph_lock(&lock);
     size_t slot = search(base, size);
-    if (shun_globals && slot == PH_WINDOW_GLOBALS)
+    if (shun_globals && (slot == PH_WINDOW_GLOBALS || slot == PH_WINDOW_CONSTANTS))
         slot = 0;
     if (slot >= PH_WINDOW_END) /* A window lasts until its owner closes it. */
         slots[slot].details->references++;

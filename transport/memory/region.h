@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-enum ph_window { PH_WINDOW_HEAP = 1, PH_WINDOW_GLOBALS, PH_WINDOW_END };
+enum ph_window { PH_WINDOW_HEAP = 1, PH_WINDOW_GLOBALS, PH_WINDOW_CONSTANTS, PH_WINDOW_END };
 
 enum { PH_MAX_REGIONS = 1 << 20 };
 
@@ -36,8 +36,8 @@ char *ph_window_mapping(uint64_t key, int node_index);
 /* Registers the range, or adds a reference to a region that contains it. NULL past the limit. */
 struct ph_region *ph_region_add(void *base, size_t size);
 
-/* The same, for a program's own registration. That never rests on the globals' window, which may
- * close while the variables live on. */
+/* The same, for a program's own registration. That never rests on the executable's windows, which
+ * may close while the variables live on. */
 struct ph_region *ph_region_keep(void *base, size_t size);
 
 /* A region that contains the range, or NULL; a window only if no other does. Takes the same time

@@ -28,6 +28,12 @@ size_t ph_segment_size_limit(void)
     return ph_min(limit.rlim_cur, (size_t)1 << 56);
 }
 
+/* What one page of a page table maps. */
+size_t ph_huge_page_size(void)
+{
+    return ph_page_size() / sizeof(uint64_t) * ph_page_size();
+}
+
 int ph_segment_create(const char *name, size_t bytes)
 {
     if (bytes > ph_segment_size_limit()) { /* ftruncate would raise SIGXFSZ */

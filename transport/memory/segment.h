@@ -8,6 +8,9 @@
 /* The largest size that ulimit -f allows a segment. */
 size_t ph_segment_size_limit(void);
 
+/* A mapping can use huge pages only if it is aligned to them. */
+size_t ph_huge_page_size(void);
+
 /* A descriptor for zeroed memory that costs nothing until touched; -1 with errno on failure. */
 int ph_segment_create(const char *name, size_t bytes);
 

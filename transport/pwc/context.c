@@ -6,6 +6,7 @@
 static struct ph_lock registry_lock;
 static struct ph_context **contexts; /* by channel; channel 0 is the engine's own */
 static size_t channel_end = 1;
+static bool (*_Atomic flush_above)(void);
 
 static size_t free_channel(void)
 {
@@ -60,13 +61,24 @@ static bool flush_for_owner(struct ph_context *context)
     return sent;
 }
 
+void ph_flush_also(bool (*flush)(void))
+{
+    flush_above = flush;
+}
+
+void ph_flush_soon(void)
+{
+    ph_helper_notify();
+}
+
 bool ph_flush_all(void)
 {
+    bool (*flush)(void) = atomic_load_explicit(&flush_above, memory_order_relaxed);
+    bool sent = flush && flush();
     if (!atomic_load_explicit(&ph_open_contexts, memory_order_relaxed))
-        return false;
+        return sent;
     if (!ph_try_lock(&registry_lock))
         return true;
-    bool sent = false;
     for (size_t channel = 1; channel < channel_end; channel++)
         sent |= flush_for_owner(contexts[channel]);
     ph_unlock(&registry_lock);

@@ -131,4 +131,9 @@ void ph_quiet_others(struct ph_context *, int spared_rank);
  * held something, or had to be skipped. */
 bool ph_flush_all(void);
 
+/* For the one API that holds work back by itself: ph_flush_all calls that function too, from any
+ * thread. After publishing such work, ph_flush_soon makes sure of a call within a millisecond. */
+void ph_flush_also(bool (*)(void));
+void ph_flush_soon(void);
+
 #endif

@@ -57,6 +57,54 @@ CASE(heap_grows_and_shrinks)
     shmem_finalize();
 }
 
+/* Whether or not the kernel has huge pages to give, the contents and the bounds are the same. */
+CASE(heap_commits_little_ahead_of_use)
+{
+    enum { BLOCKS = 40 };
+    size_t size = 9 * MIB + 4097;
+    char *blocks[BLOCKS];
+    start();
+    for (int i = 0; i < BLOCKS; i++)
+        blocks[i] = shmem_malloc(size);
+    REQUIRE(blocks[0] && blocks[BLOCKS - 1]);
+    size_t span = blocks[BLOCKS - 1] + size - blocks[0];
+    CHECK_RANGE(bytes_in_memory(blocks[0], span), 0, 130 * MIB);
+
+    /* The last are filled and then made huge, while a neighbour writes to them. */
+    static const int chosen[] = {0, 1, 2, BLOCKS - 3, BLOCKS - 2, BLOCKS - 1};
+    for (size_t i = 0; i < LENGTH(chosen); i++)
+        fill_pattern(blocks[chosen[i]], size, chosen[i]);
+    long *counts = (long *)blocks[BLOCKS - 2];
+    memset(counts, 0, size);
+    shmem_sync_all();
+    for (long lap = 1; lap <= 4; lap++) {
+        for (size_t at = 0; at < size / sizeof *counts; at += 512)
+            shmem_long_atomic_inc(&counts[at], right);
+        shmem_barrier_all();
+    }
+    for (size_t at = 0; at < size / sizeof *counts; at += 512)
+        CHECK_EQ(counts[at], 4);
+
+    /* Blocks that share huge pages with their neighbours are freed and zeroed. */
+    for (int lap = 0; lap < 3; lap++) {
+        shmem_free(blocks[1]);
+        shmem_free(blocks[BLOCKS - 2]);
+        for (int i = 1; i < BLOCKS; i += BLOCKS - 3) {
+            REQUIRE(blocks[i] = shmem_calloc(1, size));
+            CHECK_FILLED(blocks[i], size, 0);
+            memset(blocks[i], 1, size);
+        }
+    }
+    for (size_t i = 0; i < LENGTH(chosen); i++)
+        if (i % 3 != 1)
+            CHECK_PATTERN(blocks[chosen[i]], size, chosen[i]);
+    char *first = blocks[0];
+    for (int i = 0; i < BLOCKS; i++)
+        shmem_free(blocks[i]);
+    CHECK_RANGE(bytes_in_memory(first, span), 0, 48 * MIB);
+    shmem_finalize();
+}
+
 CASE(impossible_requests)
 {
     start();
@@ -118,6 +166,22 @@ CASE(heap_fills_up)
     free(private_memory(256 * MIB));
     shmem_free(block);
     check_communication();
+    shmem_finalize();
+}
+
+/* Under `ulimit -f`, which bounds the node's shared memory: these would need 1.5 GiB or more. */
+CASE(teams_give_their_memory_back)
+{
+    static long total;
+    start();
+    for (long i = 0; i < 3000; i++) {
+        shmem_team_t team;
+        REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, NULL, 0, &team) == 0);
+        total = i;
+        shmem_long_sum_reduce(team, &total, &total, 1);
+        CHECK_EQ(total, i * npes);
+        shmem_team_destroy(team);
+    }
     shmem_finalize();
 }
 
