@@ -27,6 +27,7 @@ libshmem_la_SOURCES = \
 	runtime/diagnose/usage.h \
 	runtime/exit.c \
 	runtime/exit.h \
+	runtime/far.h \
 	runtime/globals.c \
 	runtime/globals.h \
 	runtime/heap.c \

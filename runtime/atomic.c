@@ -1,10 +1,12 @@
 #include "runtime/atomic.h"
 
+#include "runtime/far.h"
 #include "runtime/symmetric.h"
 #include "runtime/wait.h"
 
-void amo_post(const char *call, shmem_ctx_t handle, const void *address,
-              const struct ph_atomic *atomic, void *fetched, int pe)
+__attribute__((noinline)) static void post(const char *call, shmem_ctx_t handle,
+                                           const void *address, const struct ph_atomic *atomic,
+                                           void *fetched, int pe)
 {
     struct target target;
     symmetric_resolve_word(call, &target, handle, address, atomic, pe);
@@ -17,6 +19,16 @@ void amo_post(const char *call, shmem_ctx_t handle, const void *address,
     ph_enter(target.context->engine);
     ph_atomic(target.context->engine, &target.remote, atomic, fetched, NULL);
     context_leave(target.context, target.remote.rank);
+}
+
+void amo_post(const char *call, shmem_ctx_t handle, const void *address,
+              const struct ph_atomic *atomic, void *fetched, int pe)
+{
+    struct ph_address remote;
+    struct ph_context *engine =
+        fetched || atomic->width != 8 ? NULL : far_word(handle, address, pe, &remote);
+    if (!engine || !ph_word_update(engine, &remote, 8, atomic->op, atomic->operand))
+        post(call, handle, address, atomic, fetched, pe);
 }
 
 void amo_fetch(const char *call, shmem_ctx_t handle, const void *address,

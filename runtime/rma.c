@@ -1,5 +1,6 @@
 #include "runtime/rma.h"
 
+#include "runtime/far.h"
 #include "runtime/symmetric.h"
 
 static inline void put(const char *call, shmem_ctx_t handle, void *dest, const void *source,
@@ -44,16 +45,47 @@ static inline void get(const char *call, shmem_ctx_t handle, void *dest, const v
         context_await(call, &counter, from.remote.rank);
 }
 
+/* Apart, so that the short way saves no registers. */
+__attribute__((noinline)) static void put_blocking(const char *call, shmem_ctx_t handle, void *dest,
+                                                   const void *source, size_t bytes, int pe)
+{
+    put(call, handle, dest, source, bytes, pe, true);
+}
+
+__attribute__((noinline)) static void put_nonblocking(const char *call, shmem_ctx_t handle,
+                                                      void *dest, const void *source, size_t bytes,
+                                                      int pe)
+{
+    put(call, handle, dest, source, bytes, pe, false);
+}
+
+__attribute__((noinline)) static void get_nonblocking(const char *call, shmem_ctx_t handle,
+                                                      void *dest, const void *source, size_t bytes,
+                                                      int pe)
+{
+    get(call, handle, dest, source, bytes, pe, false);
+}
+
+PH_INLINE bool put_far_word(shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
+                            int pe)
+{
+    struct ph_address to;
+    struct ph_context *engine = bytes == 8 ? far_word(handle, dest, pe, &to) : NULL;
+    return engine && ph_word_put(engine, &to, source, 8);
+}
+
 void rma_put(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
              int pe)
 {
-    put(call, handle, dest, source, bytes, pe, true);
+    if (!put_far_word(handle, dest, source, bytes, pe))
+        put_blocking(call, handle, dest, source, bytes, pe);
 }
 
 void rma_put_nbi(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
                  int pe)
 {
-    put(call, handle, dest, source, bytes, pe, false);
+    if (!put_far_word(handle, dest, source, bytes, pe))
+        put_nonblocking(call, handle, dest, source, bytes, pe);
 }
 
 void rma_get(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
@@ -65,7 +97,10 @@ void rma_get(const char *call, shmem_ctx_t handle, void *dest, const void *sourc
 void rma_get_nbi(const char *call, shmem_ctx_t handle, void *dest, const void *source, size_t bytes,
                  int pe)
 {
-    get(call, handle, dest, source, bytes, pe, false);
+    struct ph_address from;
+    struct ph_context *engine = bytes == 8 ? far_word(handle, source, pe, &from) : NULL;
+    if (!engine || !ph_word_get(engine, &from, dest, 8, NULL))
+        get_nonblocking(call, handle, dest, source, bytes, pe);
 }
 
 void rma_put_signal(const char *call, shmem_ctx_t handle, void *dest, const void *source,

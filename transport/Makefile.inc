@@ -109,6 +109,7 @@ libphoton_la_SOURCES = \
 	transport/pwc/transfer.h \
 	transport/pwc/watch.c \
 	transport/pwc/watch.h \
+	transport/pwc/word.h \
 	transport/queue/handler.c \
 	transport/queue/handler.h \
 	transport/queue/packet.c \

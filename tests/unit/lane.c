@@ -140,7 +140,8 @@ Test(lane, cuts_a_peer_that_breaks_the_framing)
         join_ends();
         lanes.has_transfers = bad[i].kind != FRAME_WRITE;
         failure = NULL;
-        cr_assert_eq(send(ends[0].socket.descriptor, &bad[i], sizeof *bad, 0), sizeof *bad);
+        struct transfer_frame whole = {.frame = bad[i]};
+        cr_assert_eq(send(ends[0].socket.descriptor, &whole, sizeof whole, 0), sizeof whole);
         lane_receive(&ends[1]);
         cr_assert(failure && !lane_is_open(&ends[1]), "frame %zu was taken", i);
         free(lanes.spare_inbox);

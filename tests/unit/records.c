@@ -57,11 +57,27 @@ Test(records, a_put_past_the_end_is_refused_with_its_sender_and_range)
     cr_assert_eq(target_window[TARGET_WINDOW_BYTES / 8 - 1], 0);
 }
 
+Test(records, a_short_record_reaches_the_last_word_and_no_further)
+{
+    enum { WORDS = TARGET_WINDOW_BYTES / 8 };
+    struct ph_record add = {PH_RECORD_WORD_SMALL,
+                            3 << PH_FORM_WIDTH_SHIFT | PH_ATOMIC_ADD << PH_FORM_OP_SHIFT,
+                            (uint16_t)-2, WORDS - 1};
+    struct ph_error error;
+    cr_assert(target_apply(&add, sizeof add, &error));
+    cr_assert_eq(target_window[WORDS - 1], (uint64_t)-2);
+    add.size++;
+    cr_assert_not(target_apply(&add, sizeof add, &error));
+    cr_assert(strstr(error.text, "8 bytes at 0x1000"), "%s", error.text);
+}
+
 /* Mostly plausible, so that the parser gets past the first record. */
 static size_t random_record(uint64_t *words)
 {
     struct ph_record head = {random_below(PH_RECORD_KINDS + 1), random_below(PH_ATOMIC_OPS + 1),
                              random_below(8) == 0, random_below(2) ? 8 : random_size(8) - 1};
+    if (head.kind >= PH_RECORD_WORD_GET)
+        head = (struct ph_record){head.kind, random_below(72), head.channel, random_size(13)};
     if (random_below(32) == 0)
         head.size = (uint32_t)random_word();
     memcpy(words, &head, sizeof head);
@@ -71,11 +87,13 @@ static size_t random_record(uint64_t *words)
     for (int i = 3; i < 40; i++)
         words[i] = random_word();
     static const size_t lengths[] = {
-        [PH_RECORD_PUT] = 3,          [PH_RECORD_GET] = 3,     [PH_RECORD_ATOMIC] = 4,
-        [PH_RECORD_FETCH_ATOMIC] = 5, [PH_RECORD_SYNC] = 1,    [PH_RECORD_KEY] = 3,
-        [PH_RECORD_MESSAGE] = 1,      [PH_RECORD_ANSWERS] = 1, [PH_RECORD_RECALL] = 1,
+        [PH_RECORD_PUT] = 3,          [PH_RECORD_GET] = 3,        [PH_RECORD_ATOMIC] = 4,
+        [PH_RECORD_FETCH_ATOMIC] = 5, [PH_RECORD_SYNC] = 1,       [PH_RECORD_KEY] = 3,
+        [PH_RECORD_MESSAGE] = 1,      [PH_RECORD_ANSWERS] = 1,    [PH_RECORD_RECALL] = 1,
+        [PH_RECORD_WORD_GET] = 1,     [PH_RECORD_WORD_SMALL] = 1, [PH_RECORD_WORD_UPDATE] = 2,
         [PH_RECORD_KINDS] = 1};
-    bool has_data = head.kind == PH_RECORD_PUT || head.kind >= PH_RECORD_MESSAGE;
+    bool has_data = head.kind == PH_RECORD_PUT || head.kind == PH_RECORD_MESSAGE ||
+                    head.kind == PH_RECORD_ANSWERS;
     return lengths[head.kind] + (has_data ? ph_min(ph_padded(head.size) / 8, 32) : 0);
 }
 

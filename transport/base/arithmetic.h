@@ -8,6 +8,7 @@
 
 #define ph_likely(condition) __builtin_expect(!!(condition), 1)
 #define ph_unlikely(condition) __builtin_expect(!!(condition), 0)
+#define PH_INLINE __attribute__((always_inline)) static inline
 #define ph_container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #define PH_KIB ((size_t)1 << 10)

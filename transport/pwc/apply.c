@@ -22,7 +22,7 @@ void ph_apply_set_receiver(enum ph_service service, ph_receiver *receiver)
     receivers[service] = receiver;
 }
 
-static void send_answers(struct pass *pass)
+__attribute__((noinline)) static void send_answers(struct pass *pass)
 {
     if (pass->answer_bytes)
         ph_outbox_answer(pass->peer, pass->peer->port->answer_buffer, pass->answer_bytes);
@@ -30,7 +30,7 @@ static void send_answers(struct pass *pass)
     pass->run = NULL;
 }
 
-static void *answer(struct pass *pass, const struct ph_record *request, size_t bytes)
+static inline void *answer(struct pass *pass, const struct ph_record *request, size_t bytes)
 {
     const struct ph_port *port = pass->peer->port;
     size_t room = ph_answer_room(bytes);
@@ -56,8 +56,9 @@ static bool malformed(const struct pass *pass, const struct ph_record *record)
                    pass->peer->rank, record->kind);
 }
 
-static void explain_miss(struct ph_error *error, int rank, bool reads, uint64_t key,
-                         uint64_t address, size_t bytes)
+__attribute__((cold, noinline)) static void explain_miss(struct ph_error *error, int rank,
+                                                         bool reads, uint64_t key, uint64_t address,
+                                                         size_t bytes)
 {
     ph_fail(error,
             "PE %d tried to %s %zu bytes at %#" PRIx64 " with key %#" PRIx64
@@ -166,6 +167,82 @@ static bool apply_answers(struct pass *pass, const struct ph_record *record)
     return true;
 }
 
+struct window {
+    char *base;
+    size_t size; /* 0 while it is closed */
+};
+
+static struct window window_of(const struct pass *pass, uint64_t key)
+{
+    const struct ph_region *region = &pass->regions[key];
+    char *base = ph_region_check(region, key, 0, 0);
+    return (struct window){base, base ? region->size : 0};
+}
+
+static inline unsigned scale_of(const struct ph_record *record)
+{
+    return record->detail >> PH_FORM_WIDTH_SHIFT & 3;
+}
+
+static inline uint64_t offset_of(const struct ph_record *record)
+{
+    return (uint64_t)record->size << scale_of(record);
+}
+
+static inline bool is_word(const struct ph_record *record)
+{
+    return (unsigned)record->kind - PH_RECORD_WORD_GET < PH_RECORD_KINDS - PH_RECORD_WORD_GET;
+}
+
+static inline void update_word(char *word, unsigned width, enum ph_atomic_op op, uint64_t operand)
+{
+    if (ph_likely(width >= 4))
+        ph_atomic_apply(word, &(struct ph_atomic){op, width, operand, 0});
+    else if (width == 2)
+        __atomic_store_n((uint16_t *)word, operand, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n(word, operand, __ATOMIC_RELEASE);
+}
+
+/* Applies a run of short records, and returns what follows it; NULL if one is refused. Each store
+ * releases. Words in a large table miss the cache, so they are fetched some records ahead. */
+__attribute__((flatten, noinline)) static const struct ph_record *
+apply_words(struct pass *pass, const struct ph_record *record, const struct ph_record *end)
+{
+    enum { AHEAD = 24 };
+    const struct window windows[] = {window_of(pass, PH_WINDOW_HEAP),
+                                     window_of(pass, PH_WINDOW_GLOBALS)};
+    for (; record < end && is_word(record); record++) {
+        if (end - record > AHEAD && is_word(record + AHEAD))
+            __builtin_prefetch(windows[record[AHEAD].detail & 1].base + offset_of(record + AHEAD));
+        struct ph_record head = *record;
+        const struct window *window = &windows[head.detail & 1];
+        unsigned width = 1U << scale_of(&head);
+        uint64_t offset = offset_of(&head);
+        if (ph_unlikely(offset + width > window->size)) {
+            explain_miss(pass->error, pass->peer->rank, head.kind == PH_RECORD_WORD_GET,
+                         PH_WINDOW_HEAP + (head.detail & 1), offset, width);
+            return NULL;
+        }
+        if (head.kind == PH_RECORD_WORD_GET) {
+            ph_copy_for_peer(answer(pass, record, 8), window->base + offset, width);
+            continue;
+        }
+        record += head.kind == PH_RECORD_WORD_UPDATE;
+        unsigned op = head.detail >> PH_FORM_OP_SHIFT;
+        if (ph_unlikely(record == end || op >= PH_ATOMIC_OPS)) {
+            malformed(pass, &head);
+            return NULL;
+        }
+        uint64_t operand = ph_word_load(record, 8);
+        ph_peer_access_begin();
+        update_word(window->base + offset, width, op,
+                    head.kind == PH_RECORD_WORD_UPDATE ? operand : (uint64_t)(int16_t)head.channel);
+        ph_peer_access_end();
+    }
+    return record;
+}
+
 static bool apply_record(struct pass *pass, const struct ph_record *record)
 {
     switch (record->kind) {
@@ -198,6 +275,12 @@ bool ph_apply(struct ph_peer *peer, const void *records, size_t bytes, struct ph
         return malformed(&pass, &(struct ph_record){0});
     for (const char *next = records, *end = next + bytes; next < end;) {
         const struct ph_record *record = (const struct ph_record *)next;
+        if (is_word(record)) {
+            next = (const char *)apply_words(&pass, record, (const struct ph_record *)end);
+            if (!next)
+                return false;
+            continue;
+        }
         size_t length = ph_record_length(record);
         if (length > (size_t)(end - next))
             return malformed(&pass, record);

@@ -20,7 +20,7 @@ void ph_helper_wake(void);
 
 /* Call after publishing work that must not be forgotten. The helper pays for both sides' barrier
  * when it parks, so this costs one load. */
-static inline void ph_helper_notify(void)
+PH_INLINE void ph_helper_notify(void)
 {
     atomic_signal_fence(memory_order_seq_cst);
     if (ph_unlikely(atomic_load_explicit(&ph_helper.parked, memory_order_relaxed)))

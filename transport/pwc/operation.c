@@ -2,6 +2,7 @@
 #include "transport/pwc/order.h"
 #include "transport/pwc/outbox.h"
 #include "transport/pwc/transfer.h"
+#include "transport/pwc/word.h"
 
 enum { ALWAYS_SENT = 2, CLOCK_INTERVAL = 8 };
 static const uint64_t urgent_gap = 4 * PH_MICROSECOND;
@@ -95,6 +96,8 @@ static void commit_store(struct ph_context *context, struct ph_stream *stream, c
 bool ph_put(struct ph_context *context, const struct ph_address *to, const void *source,
             size_t bytes, struct ph_completion *completion)
 {
+    if (ph_word_put(context, to, source, bytes))
+        return true;
     struct ph_stream *stream = ph_stream_of(context, to->rank);
     if (ph_unlikely(bytes > stream->always_batched)) {
         struct ph_large_copy copy = {true, (char *)source, to->key, to->address, bytes, NULL, NULL};
@@ -118,6 +121,8 @@ bool ph_put(struct ph_context *context, const struct ph_address *to, const void 
 void ph_get(struct ph_context *context, const struct ph_address *from, void *dest, size_t bytes,
             struct ph_completion *completion)
 {
+    if (ph_word_get(context, from, dest, bytes, completion))
+        return;
     struct ph_stream *stream = ph_stream_of(context, from->rank);
     if (ph_unlikely(bytes > stream->always_batched)) {
         struct ph_large_copy copy = {false, dest, from->key, from->address,
@@ -138,6 +143,8 @@ void ph_get(struct ph_context *context, const struct ph_address *from, void *des
 void ph_atomic(struct ph_context *context, const struct ph_address *where,
                const struct ph_atomic *atomic, void *fetched, struct ph_completion *completion)
 {
+    if (!fetched && ph_word_update(context, where, atomic->width, atomic->op, atomic->operand))
+        return;
     struct ph_stream *stream = ph_stream_of(context, where->rank);
     size_t length =
         fetched ? sizeof(struct ph_atomic_record) : offsetof(struct ph_atomic_record, compare);

@@ -15,6 +15,11 @@ enum ph_record_kind {
     PH_RECORD_MESSAGE, /* `size` bytes for the service `detail` */
     PH_RECORD_ANSWERS, /* `size` bytes: answers to the channel's oldest requests */
     PH_RECORD_RECALL,  /* the receiver drops the grants that it holds */
+    /* Short forms, for an aligned word of a window. `detail` is a ph_word_form, and `size` the
+     * word's index. */
+    PH_RECORD_WORD_GET,    /* answered with the word */
+    PH_RECORD_WORD_SMALL,  /* a put or an atomic with no answer; `channel` is its signed operand */
+    PH_RECORD_WORD_UPDATE, /* the same, then the operand */
     PH_RECORD_KINDS
 };
 
@@ -35,6 +40,11 @@ struct ph_atomic_record {
     uint64_t operand;
     uint64_t compare; /* only in PH_RECORD_FETCH_ATOMIC */
 };
+
+/* From its low bit up: whether the window is the globals', the log of the width in two bits, and
+ * the operation. A put is PH_ATOMIC_SET. */
+typedef uint8_t ph_word_form;
+enum { PH_FORM_WIDTH_SHIFT = 1, PH_FORM_OP_SHIFT = 3 };
 
 /* A stretch of a region that the origin may reach with the back end's own transfers. */
 struct ph_grant {
@@ -63,7 +73,11 @@ static inline size_t ph_record_length(const struct ph_record *record)
         return sizeof(struct ph_atomic_record);
     case PH_RECORD_SYNC:
     case PH_RECORD_RECALL:
+    case PH_RECORD_WORD_GET:
+    case PH_RECORD_WORD_SMALL:
         return sizeof *record;
+    case PH_RECORD_WORD_UPDATE:
+        return sizeof *record + sizeof(uint64_t);
     case PH_RECORD_MESSAGE:
     case PH_RECORD_ANSWERS:
         return sizeof *record + ph_padded(record->size);

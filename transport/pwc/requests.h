@@ -3,6 +3,7 @@
 #ifndef PH_PWC_REQUESTS_H
 #define PH_PWC_REQUESTS_H
 
+#include "transport/base/arithmetic.h"
 #include "transport/queue/completion.h"
 
 #include <stddef.h>
@@ -13,7 +14,7 @@ struct ph_request {
     struct ph_completion *completion;
 };
 
-enum { PH_REQUESTS_PER_BLOCK = 32 };
+enum { PH_REQUESTS_PER_BLOCK = 64 };
 
 struct ph_request_block {
     struct ph_request_block *next;
@@ -28,7 +29,7 @@ struct ph_requests {
 
 void ph_requests_extend(struct ph_requests *);
 
-static inline void ph_requests_add(struct ph_requests *queue, struct ph_request request)
+PH_INLINE void ph_requests_add(struct ph_requests *queue, struct ph_request request)
 {
     uint64_t asked = atomic_load_explicit(&queue->asked, memory_order_relaxed);
     if (asked % PH_REQUESTS_PER_BLOCK == 0)
@@ -38,7 +39,7 @@ static inline void ph_requests_add(struct ph_requests *queue, struct ph_request 
     atomic_store_explicit(&queue->asked, asked + 1, memory_order_release);
 }
 
-static inline bool ph_requests_outstanding(const struct ph_requests *queue)
+PH_INLINE bool ph_requests_outstanding(const struct ph_requests *queue)
 {
     return atomic_load_explicit(&queue->answered, memory_order_acquire) !=
            atomic_load_explicit(&queue->asked, memory_order_relaxed);

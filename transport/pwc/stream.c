@@ -229,10 +229,7 @@ bool ph_stream_bypass(struct ph_context *context, struct ph_stream *stream, stru
 void ph_stream_ask(struct ph_context *context, struct ph_stream *stream, const void *record,
                    size_t bytes, struct ph_request request)
 {
-    size_t answer_bytes = atomic_load_explicit(&stream->answer_bytes, memory_order_relaxed) +
-                          ph_answer_room(request.bytes);
-    atomic_store_explicit(&stream->answer_bytes, answer_bytes, memory_order_relaxed);
-    ph_requests_add(&stream->requests, request);
+    size_t answer_bytes = ph_stream_expect(stream, ph_answer_room(request.bytes), request);
     ph_stream_commit(stream, record, bytes, true);
     if (answer_bytes >= stream->max_payload)
         ph_stream_flush(context, stream);

@@ -67,8 +67,8 @@ static inline void *ph_stream_reserve(struct ph_context *context, struct ph_stre
     return stream->buffer + atomic_load_explicit(&stream->used, memory_order_relaxed);
 }
 
-static inline void ph_stream_commit(struct ph_stream *stream, const void *record, size_t bytes,
-                                    bool answered)
+PH_INLINE void ph_stream_commit(struct ph_stream *stream, const void *record, size_t bytes,
+                                bool answered)
 {
     stream->unconfirmed = !answered;
     /* Release: the record is whole. Pairs with the acquire in send_batch(). */
@@ -77,11 +77,20 @@ static inline void ph_stream_commit(struct ph_stream *stream, const void *record
     ph_helper_notify();
 }
 
-/* Commits a record that gets an answer. */
+/* Before the commit of a record that gets an answer. Returns the batch's total of answers. */
+PH_INLINE size_t ph_stream_expect(struct ph_stream *stream, size_t room, struct ph_request request)
+{
+    size_t total = atomic_load_explicit(&stream->answer_bytes, memory_order_relaxed) + room;
+    atomic_store_explicit(&stream->answer_bytes, total, memory_order_relaxed);
+    ph_requests_add(&stream->requests, request);
+    return total;
+}
+
+/* Does both, and sends the batch if its answers would fill a message. */
 void ph_stream_ask(struct ph_context *, struct ph_stream *, const void *record, size_t bytes,
                    struct ph_request);
 
-static inline bool ph_stream_records_applied(const struct ph_stream *stream)
+PH_INLINE bool ph_stream_records_applied(const struct ph_stream *stream)
 {
     return !stream->unconfirmed && !ph_requests_outstanding(&stream->requests);
 }

@@ -5,9 +5,7 @@
 #include "transport/api/photon/transfer.h"
 #include "transport/api/photon/wire.h"
 
-/* Each public call gets a copy of these with its constants folded in. */
-#define FOLDED __attribute__((always_inline)) static inline
-
+/* Each public call gets a copy of the functions that take this, with its constants folded in. */
 struct operation {
     const char *call;
     enum direction direction;
@@ -43,8 +41,8 @@ static void transferred(struct ph_completion *completion)
     free(pending);
 }
 
-FOLDED int check_local(const char *call, const struct photon_buffer_t *buffer, uint64_t size,
-                       bool packed)
+PH_INLINE int check_local(const char *call, const struct photon_buffer_t *buffer, uint64_t size,
+                          bool packed)
 {
     if (ph_unlikely(!buffer || !buffer->addr))
         return REFUSE(call, "the local buffer is NULL; pass one, or a size of 0");
@@ -67,7 +65,7 @@ static void send_id_with_payload(int rank, struct wire_header *header, const voi
     free(body);
 }
 
-FOLDED void send_id(const struct operation *op, bool with_payload)
+PH_INLINE void send_id(const struct operation *op, bool with_payload)
 {
     uint64_t number = op->remote.u64;
     const void *id = op->remote.size ? op->remote.data : &number;
@@ -83,13 +81,13 @@ FOLDED void send_id(const struct operation *op, bool with_payload)
         wire_send_number(op->rank, header, op->remote.u64);
 }
 
-FOLDED bool wants_local_event(const struct operation *op)
+PH_INLINE bool wants_local_event(const struct operation *op)
 {
     return !(op->flags & PHOTON_REQ_PWC_NO_LCE) ||
            atomic_load_explicit(&class_handlers[op->class], memory_order_relaxed);
 }
 
-FOLDED void fill_local_event(const struct operation *op, struct event *event)
+PH_INLINE void fill_local_event(const struct operation *op, struct event *event)
 {
     event->rank = op->rank;
     event->class = op->class;
@@ -100,7 +98,7 @@ FOLDED void fill_local_event(const struct operation *op, struct event *event)
     event_set_id(event, &op->local);
 }
 
-FOLDED void add_local_event(const struct operation *op)
+PH_INLINE void add_local_event(const struct operation *op)
 {
     bool silent = op->flags & PHOTON_REQ_PWC_NO_LCE;
     fill_local_event(op, events_begin_local(silent));
@@ -108,7 +106,7 @@ FOLDED void add_local_event(const struct operation *op)
 }
 
 /* Returns whether the transfer is locally complete; if not, the event has gone with it. */
-FOLDED bool move(const struct operation *op, const struct place *place, bool wanted)
+PH_INLINE bool move(const struct operation *op, const struct place *place, bool wanted)
 {
     void *local = (void *)op->lbuf->addr;
     if (op->direction == PUT && op->size <= PH_MAX_HEADER) /* Every back end copies these. */
@@ -127,7 +125,7 @@ FOLDED bool move(const struct operation *op, const struct place *place, bool wan
     return false;
 }
 
-FOLDED int check(const struct operation *op, bool packed, bool lent, struct place *place)
+PH_INLINE int check(const struct operation *op, bool packed, bool lent, struct place *place)
 {
     int status = api_check_target(op->call, op->rank);
     if (!status && wants_local_event(op))
@@ -141,7 +139,7 @@ FOLDED int check(const struct operation *op, bool packed, bool lent, struct plac
     return status;
 }
 
-FOLDED int post(const struct operation *op)
+PH_INLINE int post(const struct operation *op)
 {
     bool notifies = !(op->flags & PHOTON_REQ_PWC_NO_RCE);
     bool packed = op->direction == PUT && op->size <= api.packing_limit;

@@ -115,8 +115,7 @@ int events_remaining(int rank);
 bool events_take_sorted(struct events *, int rank, struct event *);
 
 /* The oldest event of that rank, or of any. */
-__attribute__((always_inline)) static inline bool events_take(struct events *events, int rank,
-                                                              struct event *event)
+PH_INLINE bool events_take(struct events *events, int rank, struct event *event)
 {
     if (!ph_queue_length(&events->arrivals) &&
         !atomic_load_explicit(&events->set_aside, memory_order_relaxed))

@@ -63,7 +63,7 @@ static void run_handlers(void)
     }
 }
 
-__attribute__((always_inline)) static inline bool take(int rank, int flags, struct event *event)
+PH_INLINE bool take(int rank, int flags, struct event *event)
 {
     if (ph_unlikely(ph_queue_length(&handler_events)))
         run_handlers();

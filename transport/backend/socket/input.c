@@ -60,7 +60,7 @@ static void finish_oldest(struct lane *lane, struct posted_list *list)
 static char *landing_place(const struct lane *lane)
 {
     struct ph_backend_events *events = lane->set->backend.events;
-    const struct access_frame *rest = &lane->landing;
+    const struct transfer_frame *rest = &lane->landing;
     if (rest->frame.kind == FRAME_WRITE)
         return events->resolve(events, lane->rank, true, rest->place, rest->frame.bytes);
     const struct ph_transfer *read = oldest(&lane->reads);
@@ -88,14 +88,12 @@ static size_t length_of(const struct lane *lane, struct frame frame)
         bool possible = frame.bytes - 1 < lane->set->backend.max_message && frame.bytes % 8 == 0;
         return possible ? sizeof frame + frame.bytes : 0;
     }
-    if (!lane->set->has_transfers || !frame.bytes || frame.kind > FRAME_DATA)
-        return 0;
-    bool is_request = frame.kind == FRAME_WRITE || frame.kind == FRAME_READ;
-    return is_request ? sizeof(struct access_frame) : sizeof frame;
+    bool possible = lane->set->has_transfers && frame.bytes && frame.kind <= FRAME_DATA;
+    return possible ? sizeof(struct transfer_frame) : 0;
 }
 
 /* Returns false for a reply to nothing. */
-static bool take_transfer_frame(struct lane *lane, const struct access_frame *whole)
+static bool take_transfer_frame(struct lane *lane, const struct transfer_frame *whole)
 {
     struct frame frame = whole->frame;
     switch (frame.kind) {
@@ -150,7 +148,7 @@ static size_t take_frames(struct lane *lane, struct inbox *inbox)
         inbox->start += length;
         if (length && frame->kind == FRAME_MESSAGE)
             events->received(events, lane->rank, frame + 1, frame->bytes);
-        else if (!length || !take_transfer_frame(lane, (const struct access_frame *)frame))
+        else if (!length || !take_transfer_frame(lane, (const struct transfer_frame *)frame))
             lose(lane, "it sent a message of an impossible length");
     }
     return 0;

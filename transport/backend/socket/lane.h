@@ -8,11 +8,12 @@
 
 #include <sys/queue.h>
 
-/* Replies come in the order of their requests, so they carry no address. */
+/* All but a message start with a transfer_frame. Replies come in the order of their requests, so
+ * their place is unused. */
 enum frame_kind {
     FRAME_MESSAGE, /* then `bytes`, a multiple of 8 */
-    FRAME_WRITE,   /* then a ph_remote_key, then `bytes` */
-    FRAME_READ,    /* then a ph_remote_key */
+    FRAME_WRITE,   /* then `bytes` */
+    FRAME_READ,
     FRAME_WRITTEN, /* `bytes` counts the writes that have landed */
     FRAME_DATA,    /* then `bytes` */
 };
@@ -21,9 +22,12 @@ struct frame {
     uint32_t bytes, kind;
 };
 
-struct access_frame {
+/* It fills a cache line. The kernel's copy runs at half speed on AMD CPUs when it moves
+ * page-aligned data to less than 32 bytes past the start of a page. */
+struct transfer_frame {
     struct frame frame;
     struct ph_remote_key place;
+    char padding[40];
 };
 
 /* A descriptor that a set of lanes watches. */
@@ -52,7 +56,7 @@ struct lane {
 
     char *inbox; /* only while part of a frame lies in it, from `start` to `end` */
     size_t start, end;
-    struct access_frame landing; /* what is left of the write or data that is arriving */
+    struct transfer_frame landing; /* what is left of the write or data that is arriving */
     uint32_t writes_landed;
 };
 
@@ -104,7 +108,7 @@ static inline bool lane_is_backed_up(const struct lane *lane)
 
 enum ph_post lane_send(struct lane *, const struct iovec *parts, int count, size_t bytes);
 enum ph_post lane_transfer(struct lane *, struct ph_transfer *);
-void lane_answer_read(struct lane *, const struct access_frame *);
+void lane_answer_read(struct lane *, const struct transfer_frame *);
 void lane_answer_writes(struct lane *, uint32_t count);
 void lane_send_rest(struct lane *);
 void lane_drop_unsent(struct lane *);

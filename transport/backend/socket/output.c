@@ -133,14 +133,14 @@ static void send_frame(struct lane *lane, struct iovec *parts, int count, size_t
         await_room(lane, true);
 }
 
-static void send_with_body(struct lane *lane, struct iovec head, size_t body_bytes,
+static void send_with_body(struct lane *lane, struct transfer_frame *head,
                            struct ph_transfer *write, struct ph_remote_key place)
 {
     bool first = !lane_is_backed_up(lane);
-    struct unsent *unsent = append(lane, &head, 1, head.iov_len);
+    struct unsent *unsent = append(lane, &(struct iovec){head, sizeof *head}, 1, sizeof *head);
     unsent->write = write;
     unsent->place = place;
-    unsent->body_bytes = body_bytes;
+    unsent->body_bytes = head->frame.bytes;
     if (first && !write_all(lane))
         await_room(lane, true);
 }
@@ -175,24 +175,24 @@ enum ph_post lane_transfer(struct lane *lane, struct ph_transfer *transfer)
     lane->transfers++;
     struct posted_list *list = transfer->write ? &lane->writes : &lane->reads;
     STAILQ_INSERT_TAIL(list, (struct posted *)transfer->scratch, next);
-    struct access_frame request = {{transfer->bytes, transfer->write ? FRAME_WRITE : FRAME_READ},
-                                   transfer->remote};
-    struct iovec head = {&request, sizeof request};
+    struct transfer_frame request = {
+        .frame = {transfer->bytes, transfer->write ? FRAME_WRITE : FRAME_READ},
+        .place = transfer->remote};
     if (transfer->write)
-        send_with_body(lane, head, transfer->bytes, transfer, request.place);
+        send_with_body(lane, &request, transfer, request.place);
     else
-        send_frame(lane, &head, 1, sizeof request);
+        send_frame(lane, &(struct iovec){&request, sizeof request}, 1, sizeof request);
     return PH_PENDING;
 }
 
-void lane_answer_read(struct lane *lane, const struct access_frame *request)
+void lane_answer_read(struct lane *lane, const struct transfer_frame *request)
 {
-    struct frame data = {request->frame.bytes, FRAME_DATA};
-    send_with_body(lane, (struct iovec){&data, sizeof data}, data.bytes, NULL, request->place);
+    struct transfer_frame data = {.frame = {request->frame.bytes, FRAME_DATA}};
+    send_with_body(lane, &data, NULL, request->place);
 }
 
 void lane_answer_writes(struct lane *lane, uint32_t count)
 {
-    struct frame written = {count, FRAME_WRITTEN};
+    struct transfer_frame written = {.frame = {count, FRAME_WRITTEN}};
     send_frame(lane, &(struct iovec){&written, sizeof written}, 1, sizeof written);
 }
