@@ -52,9 +52,9 @@ struct ph_group {
     int *local_members;
     int *local_node_indices;
     struct ph_board board;
-    char **sources, **dests; /* the local members' buffers during a call, as mapped here */
+    char **sources, **dests;     /* the local members' buffers during a call, as mapped here */
     struct ph_pusher pushers[2]; /* for copies, and for reductions */
-    size_t *offsets;         /* scratch, one more than there are members */
+    size_t *offsets;             /* scratch, one more than there are members */
 
     /* Only if the members span several nodes. Nodes are numbered by their first member. */
     struct ph_circle leaders, everyone;

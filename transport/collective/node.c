@@ -52,7 +52,8 @@ static unsigned map_buffers(struct ph_group *group, const void *source, size_t s
         struct location source, dest;
         unsigned reachable;
     } mine = {locate(source, source_bytes), locate(dest, dest_bytes), 0};
-    mine.reachable = (!source || mine.source.key ? SOURCES : 0) | (!dest || mine.dest.key ? DESTS : 0);
+    mine.reachable =
+        (!source || mine.source.key ? SOURCES : 0) | (!dest || mine.dest.key ? DESTS : 0);
     *(struct offer *)ph_board_next_data(group, sizeof mine) = mine;
     uint64_t step = ph_board_sync(group);
     unsigned reachable = SOURCES | DESTS;
@@ -214,7 +215,8 @@ void ph_node_allreduce(struct ph_group *group, void *dest, const void *source, s
     size_t bytes = count * reduction->width;
     if (group->local_size == 1) {
         copy(dest, source, bytes);
-    } else if (bytes > STAGING_LIMIT && map_buffers(group, source, bytes, dest, bytes) == (SOURCES | DESTS)) {
+    } else if (bytes > STAGING_LIMIT &&
+               map_buffers(group, source, bytes, dest, bytes) == (SOURCES | DESTS)) {
         allreduce_mapped(group, bytes, reduction);
     } else {
         for (size_t done = 0; done < bytes; done += PH_BOARD_STAGE)
@@ -276,7 +278,9 @@ void ph_node_allgather(struct ph_group *group, void *dest, const void *source,
     size_t largest = 0;
     for (int member = 0; group->local_size > 1 && member < group->local_size; member++)
         largest = ph_max(largest, contribution(offsets, member, 0, SIZE_MAX));
-    unsigned reachable = largest <= STAGING_LIMIT ? 0 : map_buffers(group, own ? source : NULL, own, dest, offsets[group->local_size]);
+    unsigned reachable = largest <= STAGING_LIMIT ? 0
+                                                  : map_buffers(group, own ? source : NULL, own,
+                                                                dest, offsets[group->local_size]);
     if (pushes_shared_data(group, reachable)) {
         push_blocks(group, offsets[group->local_me], source, 0, own);
         copy((char *)dest + offsets[group->local_me], source, own);
@@ -326,7 +330,9 @@ void ph_node_alltoall(struct ph_group *group, void *dest, const void *source, si
     if (group->local_size == 1)
         return;
     size_t bytes = block * group->members.size;
-    unsigned reachable = block * group->local_size <= STAGING_LIMIT ? 0 : map_buffers(group, source, bytes, dest, bytes);
+    unsigned reachable = block * group->local_size <= STAGING_LIMIT
+                             ? 0
+                             : map_buffers(group, source, bytes, dest, bytes);
     if (!reachable) {
         alltoall_staged(group, dest, source, block);
         return;
