@@ -2,6 +2,7 @@
 
 #include "runtime/far.h"
 #include "runtime/symmetric.h"
+#include "transport/pwc/urgent.h"
 
 static inline void put(const char *call, shmem_ctx_t handle, void *dest, const void *source,
                        size_t bytes, int pe, bool blocking)

@@ -97,6 +97,7 @@ libphoton_la_SOURCES = \
 	transport/pwc/order.h \
 	transport/pwc/outbox.c \
 	transport/pwc/outbox.h \
+	transport/pwc/pace.h \
 	transport/pwc/port.c \
 	transport/pwc/port.h \
 	transport/pwc/progress.c \
@@ -107,6 +108,8 @@ libphoton_la_SOURCES = \
 	transport/pwc/stream.h \
 	transport/pwc/transfer.c \
 	transport/pwc/transfer.h \
+	transport/pwc/urgent.c \
+	transport/pwc/urgent.h \
 	transport/pwc/watch.c \
 	transport/pwc/watch.h \
 	transport/pwc/word.h \

@@ -2,7 +2,7 @@
 # libphoton; the runtime's are not, so those files are compiled in.
 if HAVE_CRITERION
 check_PROGRAMS += tests/unit/unit
-tests_unit_unit_SOURCES = tests/unit/allocator.c tests/unit/copy.c tests/unit/lane.c \
+tests_unit_unit_SOURCES = tests/unit/allocator.c tests/unit/copy.c tests/unit/lane.c tests/unit/lock.c \
 	tests/unit/records.c tests/unit/reduction.c \
 	tests/unit/region.c tests/unit/ring.c tests/unit/settings.c tests/unit/table.c \
 	tests/unit/topology.c tests/unit/random.h tests/engine/target.c tests/engine/target.h \

@@ -5,11 +5,13 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <linux/membarrier.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -117,6 +119,24 @@ uint64_t ph_random(void)
     if (getentropy(&value, sizeof value) != 0)
         ph_fatal(PH_ENGINE, "cannot get random numbers: %s", strerror(errno));
     return value;
+}
+
+static bool has_barrier;
+
+/* Registering takes microseconds while the process has one thread, and milliseconds later. */
+__attribute__((constructor)) static void register_for_barriers(void)
+{
+    has_barrier = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+bool ph_has_barrier_on_all_threads(void)
+{
+    return has_barrier;
+}
+
+bool ph_barrier_on_all_threads(void)
+{
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 pthread_t ph_thread_start(const char *name, void *(*run)(void *))

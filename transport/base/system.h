@@ -3,6 +3,7 @@
 #define PH_BASE_SYSTEM_H
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,11 @@ size_t ph_page_size(void);
 
 /* Unpredictable, for keys and secrets. */
 uint64_t ph_random(void);
+
+/* A full memory barrier on every thread of this process, which lets the others go without. It takes
+ * microseconds, and fails where the kernel does not offer it. */
+bool ph_barrier_on_all_threads(void);
+bool ph_has_barrier_on_all_threads(void);
 
 /* Starts a thread that takes none of the program's signals. */
 pthread_t ph_thread_start(const char *name, void *(*run)(void *));

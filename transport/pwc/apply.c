@@ -270,7 +270,7 @@ static bool apply_record(struct pass *pass, const struct ph_record *record)
 
 bool ph_apply(struct ph_peer *peer, const void *records, size_t bytes, struct ph_error *error)
 {
-    struct pass pass = {.peer = peer, .regions = ph_region_slots(), .error = error};
+    struct pass pass = {.peer = peer, .regions = peer->port->regions, .error = error};
     if (bytes % 8)
         return malformed(&pass, &(struct ph_record){0});
     for (const char *next = records, *end = next + bytes; next < end;) {

@@ -63,7 +63,8 @@ static bool flush_for_owner(struct ph_context *context)
 
 void ph_flush_also(bool (*flush)(void))
 {
-    flush_above = flush;
+    if (!atomic_exchange(&flush_above, flush))
+        ph_open_contexts++; /* It counts as one that is always open. */
 }
 
 void ph_flush_soon(void)
@@ -71,11 +72,11 @@ void ph_flush_soon(void)
     ph_helper_notify();
 }
 
-bool ph_flush_all(void)
+bool ph_flush_open_contexts(void)
 {
     bool (*flush)(void) = atomic_load_explicit(&flush_above, memory_order_relaxed);
     bool sent = flush && flush();
-    if (!atomic_load_explicit(&ph_open_contexts, memory_order_relaxed))
+    if (atomic_load_explicit(&ph_open_contexts, memory_order_relaxed) == (flush != NULL))
         return sent;
     if (!ph_try_lock(&registry_lock))
         return true;

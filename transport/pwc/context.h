@@ -35,14 +35,14 @@ struct ph_context *ph_context_create(bool shared);
 void ph_context_destroy(struct ph_context *);
 
 /* Brackets each group of the calls in the next section. Nothing waits in between. */
-static inline void ph_enter(struct ph_context *context)
+PH_INLINE void ph_enter(struct ph_context *context)
 {
     if (context->shared)
         ph_lock(&context->lock);
 }
 
 /* Returns true if a peer is not keeping up; a caller that may block then calls ph_relieve. */
-static inline bool ph_leave(struct ph_context *context)
+PH_INLINE bool ph_leave(struct ph_context *context)
 {
     bool congested = context->congested;
     if (congested)
@@ -87,16 +87,9 @@ void ph_fence(struct ph_context *);
 /* Makes the counter done once everything posted so far to that peer, or all, has been applied. */
 void ph_confirm(struct ph_context *, int rank, struct ph_counter *);
 
-/* Sends the open batches now. Otherwise they leave when full, at a wait, or in a millisecond. */
+/* Sends the open batches now. Otherwise they leave when full, at a wait, or in a millisecond;
+ * urgent.h has the ways to send sooner. */
 void ph_flush(struct ph_context *);
-
-/* Someone is probably waiting for what was just posted: sends it, unless it is one of a stream. */
-void ph_hurry(struct ph_context *, int rank);
-
-/* ph_send and ph_hurry in one, which spares a lone message the way through a batch. The header's
- * size is a multiple of 8. */
-void ph_send_urgent(struct ph_context *, int rank, enum ph_service, const void *header,
-                    size_t header_bytes, const void *payload, size_t payload_bytes);
 
 /* ---- Outside ph_enter and ph_leave. ---- */
 
@@ -129,7 +122,13 @@ void ph_quiet_others(struct ph_context *, int spared_rank);
 
 /* Sends the open batches of every context that no other thread is busy with. Returns whether any
  * held something, or had to be skipped. */
-bool ph_flush_all(void);
+bool ph_flush_open_contexts(void);
+extern atomic_int ph_open_contexts;
+static inline bool ph_flush_all(void)
+{
+    return atomic_load_explicit(&ph_open_contexts, memory_order_relaxed) &&
+           ph_flush_open_contexts();
+}
 
 /* For the one API that holds work back by itself: ph_flush_all calls that function too, from any
  * thread. After publishing such work, ph_flush_soon makes sure of a call within a millisecond. */

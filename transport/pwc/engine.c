@@ -53,7 +53,7 @@ static bool interrupted_in_engine(void)
 {
     uint64_t deadline = ph_now() + (exit_status ? 2 : 20) * PH_SECOND;
     for (const struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
-        for (struct ph_backoff backoff = {0}; port->lock.held; ph_backoff(&backoff)) {
+        for (struct ph_backoff backoff = {0}; ph_lock_is_taken(&port->lock); ph_backoff(&backoff)) {
             if (ph_now() > deadline)
                 return true;
         }

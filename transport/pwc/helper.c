@@ -7,7 +7,6 @@
 #include "transport/pwc/watch.h"
 
 #include <errno.h>
-#include <linux/membarrier.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
@@ -95,8 +94,7 @@ static bool park(void)
     if (atomic_load(&ph_helper.parked))
         return true;
     atomic_store(&ph_helper.parked, true);
-    bool fenced = syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
-    if (fenced && !ph_flush_all() && !has_backlog())
+    if (ph_barrier_on_all_threads() && !ph_flush_all() && !has_backlog())
         return true;
     atomic_store(&ph_helper.parked, false);
     return false;
@@ -170,16 +168,11 @@ static void *run(void *unused)
 {
     (void)unused;
     ask_for_prompt_scheduling();
+    ph_lock_shun_favour();
     struct observer observer = {0};
     while (!atomic_load(&stopping))
         take_turn(&observer);
     return NULL;
-}
-
-/* Registering takes microseconds while the process has one thread, and milliseconds later. */
-__attribute__((constructor)) static void register_for_barriers(void)
-{
-    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
 void ph_helper_start(void)

@@ -2,39 +2,8 @@
 #include "transport/pwc/order.h"
 #include "transport/pwc/outbox.h"
 #include "transport/pwc/transfer.h"
+#include "transport/pwc/urgent.h"
 #include "transport/pwc/word.h"
-
-enum { ALWAYS_SENT = 2, CLOCK_INTERVAL = 8 };
-static const uint64_t urgent_gap = 4 * PH_MICROSECOND;
-static const uint64_t direct_gap = 50 * PH_MICROSECOND;
-
-/* A stream is a quick run of operations to one peer, with no wait or probe between them. */
-static bool continues_stream(struct ph_pace *pace, uint64_t gap)
-{
-    uint64_t polls = ph_helper_polls();
-    if (pace->polls_seen != polls) {
-        pace->polls_seen = polls;
-        pace->burst = 0;
-    }
-    unsigned position = pace->burst++;
-    if (position < ALWAYS_SENT)
-        return false;
-    if (position % CLOCK_INTERVAL != ALWAYS_SENT)
-        return true;
-    uint64_t previous = pace->last_sent;
-    pace->last_sent = ph_now();
-    if (pace->last_sent - previous < gap)
-        return true;
-    pace->burst = ALWAYS_SENT;
-    return false;
-}
-
-/* The time spent sending is no gap in the stream. */
-static void note_sent(struct ph_pace *pace)
-{
-    if (pace->burst == ALWAYS_SENT)
-        pace->last_sent = ph_now();
-}
 
 static void start_transfer(struct ph_context *context, struct ph_stream *stream,
                            struct ph_large_copy copy)
@@ -54,30 +23,16 @@ static void start_transfer(struct ph_context *context, struct ph_stream *stream,
 static bool sent_directly(struct ph_context *context, struct ph_stream *stream,
                           struct ph_large_copy copy)
 {
-    if (continues_stream(&stream->direct, direct_gap))
+    if (ph_pace_continues(&stream->direct, PH_DIRECT_GAP))
         return false;
     copy.unfinished = &stream->transfers;
     struct ph_peer *peer = stream->peer;
     ph_lock(&peer->port->lock);
     bool sent = ph_transfer_directly(peer, &copy);
     ph_unlock(&peer->port->lock);
-    note_sent(&stream->direct);
+    ph_pace_sent(&stream->direct);
     ph_stream_mark_dirty(context, stream);
     return sent;
-}
-
-static struct ph_access_record access_record(const struct ph_context *context,
-                                             enum ph_record_kind kind,
-                                             const struct ph_address *where, size_t bytes)
-{
-    return (struct ph_access_record){
-        {.kind = kind, .channel = context->channel, .size = bytes}, where->key, where->address};
-}
-
-/* Padding is zeroed, so that no stale bytes leave the process. */
-static void clear_padding(void *record, size_t length)
-{
-    memset((char *)record + length - 8, 0, 8);
 }
 
 /* A word written straight after a fence, behind data for the same peer, is a flag for that data. */
@@ -110,10 +65,8 @@ bool ph_put(struct ph_context *context, const struct ph_address *to, const void 
             return true;
     }
     size_t length = sizeof(struct ph_access_record) + ph_padded(bytes);
-    struct ph_access_record *record = ph_stream_reserve(context, stream, length);
-    clear_padding(record, length);
-    *record = access_record(context, PH_RECORD_PUT, to, bytes);
-    ph_copy(record + 1, source, bytes);
+    uint64_t *record = ph_stream_reserve(context, stream, length);
+    ph_write_put(record, to, source, bytes);
     commit_store(context, stream, record, length);
     return true;
 }
@@ -134,9 +87,9 @@ void ph_get(struct ph_context *context, const struct ph_address *from, void *des
         if (ph_stream_records_applied(stream) && sent_directly(context, stream, copy))
             return;
     }
-    struct ph_access_record *record = ph_stream_reserve(context, stream, sizeof *record);
-    *record = access_record(context, PH_RECORD_GET, from, bytes);
-    ph_stream_ask(context, stream, record, sizeof *record,
+    uint64_t *record = ph_stream_reserve(context, stream, sizeof(struct ph_access_record));
+    ph_write_access(record, ph_record_word(PH_RECORD_GET, 0, context->channel, bytes), from);
+    ph_stream_ask(context, stream, record, sizeof(struct ph_access_record),
                   (struct ph_request){dest, bytes, completion});
 }
 
@@ -149,9 +102,10 @@ void ph_atomic(struct ph_context *context, const struct ph_address *where,
     size_t length =
         fetched ? sizeof(struct ph_atomic_record) : offsetof(struct ph_atomic_record, compare);
     struct ph_atomic_record *record = ph_stream_reserve(context, stream, length);
-    record->access = access_record(context, fetched ? PH_RECORD_FETCH_ATOMIC : PH_RECORD_ATOMIC,
-                                   where, atomic->width);
-    record->access.head.detail = atomic->op;
+    ph_write_access((uint64_t *)record,
+                    ph_record_word(fetched ? PH_RECORD_FETCH_ATOMIC : PH_RECORD_ATOMIC, atomic->op,
+                                   context->channel, atomic->width),
+                    where);
     record->operand = atomic->operand;
     if (fetched) {
         record->compare = atomic->compare;
@@ -168,48 +122,12 @@ void ph_send(struct ph_context *context, int rank, enum ph_service service, cons
     struct ph_stream *stream = ph_stream_of(context, rank);
     size_t bytes = header_bytes + payload_bytes;
     size_t length = sizeof(struct ph_record) + ph_padded(bytes);
-    struct ph_record *record = ph_stream_reserve(context, stream, length);
-    clear_padding(record, length);
-    *record = (struct ph_record){.kind = PH_RECORD_MESSAGE, .detail = service, .size = bytes};
+    uint64_t *record = ph_stream_reserve(context, stream, length);
+    record[length / 8 - 1] = 0; /* the padding */
+    record[0] = ph_record_word(PH_RECORD_MESSAGE, service, 0, bytes);
     ph_copy(record + 1, header, header_bytes);
     ph_copy((char *)(record + 1) + header_bytes, payload, payload_bytes);
     ph_stream_commit(stream, record, length, false);
-}
-
-void ph_hurry(struct ph_context *context, int rank)
-{
-    struct ph_stream *stream = ph_stream_of(context, rank);
-    if (continues_stream(&stream->urgent, urgent_gap))
-        return;
-    ph_stream_flush(context, stream);
-    note_sent(&stream->urgent);
-}
-
-void ph_send_urgent(struct ph_context *context, int rank, enum ph_service service,
-                    const void *header, size_t header_bytes, const void *payload,
-                    size_t payload_bytes)
-{
-    /* On a node, copying this much into a batch costs more than a message of its own. */
-    enum { COPY_OUTWEIGHS_SEND = 1024 };
-    struct ph_stream *stream = ph_stream_of(context, rank);
-    if (continues_stream(&stream->urgent, urgent_gap) &&
-        (payload_bytes < COPY_OUTWEIGHS_SEND || !stream->peer->port->backend->local)) {
-        ph_send(context, rank, service, header, header_bytes, payload, payload_bytes);
-        return;
-    }
-    static const char padding[8];
-    struct ph_record record = {
-        .kind = PH_RECORD_MESSAGE, .detail = service, .size = header_bytes + payload_bytes};
-    struct iovec parts[] = {{0},
-                            {&record, sizeof record},
-                            {(void *)header, header_bytes},
-                            {(void *)payload, payload_bytes},
-                            {(void *)padding, ph_padded(payload_bytes) - payload_bytes}};
-    if (stream->limit || !ph_stream_bypass(context, stream, parts, parts[4].iov_len ? 5 : 4)) {
-        ph_send(context, rank, service, header, header_bytes, payload, payload_bytes);
-        ph_stream_flush(context, stream);
-    }
-    note_sent(&stream->urgent);
 }
 
 size_t ph_max_payload(int rank)

@@ -104,6 +104,7 @@ void ph_port_open(struct ph_port *port, struct ph_backend *backend)
     if (!peers)
         peers = ph_alloc_zeroed(ph_job.size + PH_MAX_GUESTS, sizeof *peers);
     port->events = (struct ph_backend_events){received, transferred, source_free, resolve, failed};
+    port->regions = ph_region_slots();
     port->answer_buffer = ph_alloc(backend->max_message);
     backend->events = &port->events;
     /* Release: the guests' port opens while other threads look at it without the lock. */

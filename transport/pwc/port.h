@@ -48,6 +48,7 @@ struct ph_port {
     atomic_size_t queued_bytes;
     _Atomic uint64_t events_seen;
     int draining;
+    const struct ph_region *regions;
     char *answer_buffer;
     struct ph_table exposures, grants;
     struct ph_spares spare_jobs, spare_parts, spare_gates;

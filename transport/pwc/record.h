@@ -30,6 +30,14 @@ struct ph_record {
     uint32_t size;
 };
 
+/* A record's head as one word. Loading what has just been stored in smaller pieces stalls. */
+PH_INLINE uint64_t ph_record_word(enum ph_record_kind kind, uint8_t detail, uint16_t channel,
+                                  uint32_t size)
+{
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the fields are placed by shifts");
+    return kind | (uint64_t)detail << 8 | (uint64_t)channel << 16 | (uint64_t)size << 32;
+}
+
 struct ph_access_record {
     struct ph_record head;
     uint64_t key, address;

@@ -5,14 +5,8 @@
 #define PH_PWC_STREAM_H
 
 #include "transport/pwc/context.h"
-#include "transport/pwc/helper.h"
+#include "transport/pwc/pace.h"
 #include "transport/pwc/port.h"
-
-/* For telling a stream of operations from a lone one. */
-struct ph_pace {
-    uint64_t polls_seen, last_sent;
-    unsigned burst;
-};
 
 struct ph_stream {
     char *buffer;
@@ -52,14 +46,33 @@ void ph_stream_mark_dirty(struct ph_context *, struct ph_stream *);
  * false. parts[0] is left free. */
 bool ph_stream_bypass(struct ph_context *, struct ph_stream *, struct iovec *parts, int count);
 
-static inline struct ph_stream *ph_stream_of(struct ph_context *context, int rank)
+PH_INLINE struct ph_stream *ph_stream_of(struct ph_context *context, int rank)
 {
     struct ph_stream *stream = context->streams[rank];
     return ph_likely(stream) ? stream : ph_stream_create(context, rank);
 }
 
-static inline void *ph_stream_reserve(struct ph_context *context, struct ph_stream *stream,
-                                      size_t bytes)
+PH_INLINE void ph_write_access(uint64_t *place, uint64_t head, const struct ph_address *where)
+{
+    place[0] = head;
+    place[1] = where->key;
+    place[2] = where->address;
+}
+
+/* Padding is zeroed, so that no stale bytes leave the process. */
+PH_INLINE void ph_write_put(uint64_t *place, const struct ph_address *to, const void *source,
+                            size_t bytes)
+{
+    place[2 + ph_padded(bytes) / 8] = 0;
+    ph_write_access(place, ph_record_word(PH_RECORD_PUT, 0, 0, bytes), to);
+    if (bytes == 8)
+        memcpy(place + 3, source, 8);
+    else
+        ph_copy(place + 3, source, bytes);
+}
+
+PH_INLINE void *ph_stream_reserve(struct ph_context *context, struct ph_stream *stream,
+                                  size_t bytes)
 {
     if (ph_unlikely(atomic_load_explicit(&stream->used, memory_order_relaxed) + bytes >
                     stream->limit))
@@ -98,8 +111,5 @@ PH_INLINE bool ph_stream_records_applied(const struct ph_stream *stream)
 /* With the context's lock held. As the owner it also closes the batches. */
 bool ph_streams_flush(struct ph_context *, bool as_owner);
 void ph_streams_free(struct ph_context *);
-
-/* How many contexts have open batches. */
-extern atomic_int ph_open_contexts;
 
 #endif

@@ -21,15 +21,13 @@ PH_INLINE bool ph_word_is_batched(const struct ph_stream *stream)
     return ph_likely(stream->always_batched) || !ph_stream_records_applied(stream);
 }
 
-/* A ph_record, put together in a register. */
 PH_INLINE uint64_t ph_word_record(enum ph_record_kind kind, const struct ph_address *where,
                                   size_t width, enum ph_atomic_op op, uint16_t channel)
 {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the fields are placed by shifts");
     unsigned scale = __builtin_ctzll(width);
     uint64_t form =
         (where->key - PH_WINDOW_HEAP) | scale << PH_FORM_WIDTH_SHIFT | op << PH_FORM_OP_SHIFT;
-    return kind | form << 8 | (uint64_t)channel << 16 | where->address >> scale << 32;
+    return ph_record_word(kind, form, channel, where->address >> scale);
 }
 
 PH_INLINE char *ph_word_place(const struct ph_stream *stream)

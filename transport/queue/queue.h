@@ -44,12 +44,16 @@ static inline void ph_fifo_push(struct ph_fifo *fifo, const void *element, size_
     memcpy(ph_fifo_append(fifo, bytes), element, bytes);
 }
 
-static inline bool ph_fifo_pop(struct ph_fifo *fifo, void *element, size_t bytes)
+PH_INLINE bool ph_fifo_pop(struct ph_fifo *fifo, void *element, size_t bytes)
 {
     size_t length = ph_fifo_length(fifo);
     if (!length)
         return false;
-    memcpy(element, fifo->ring + fifo->oldest * bytes, bytes);
+    /* By words, since a wider load of what has just been stored stalls. */
+    const char *oldest = fifo->ring + fifo->oldest * bytes;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < bytes; at += 8)
+        memcpy((char *)element + at, oldest + at, ph_min(8, bytes - at));
     /* Starting over when empty keeps a short queue in the same cache lines. */
     fifo->oldest = length == 1 ? 0 : (fifo->oldest + 1) & (fifo->capacity - 1);
     atomic_store_explicit(&fifo->length, length - 1, memory_order_relaxed);

@@ -1,4 +1,5 @@
 #include "transport/api/charm/layer.h"
+#include "transport/pwc/urgent.h"
 
 #include "transport/queue/queue.h"
 

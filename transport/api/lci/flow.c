@@ -12,12 +12,6 @@ void lci_flow_configure(void)
     lci_window = ph_min(ph_max(budget / ph_max(ph_job.size, FEWEST_SHARES), least), PH_GIB);
 }
 
-static void add(_Atomic uint64_t *counter, uint64_t amount)
-{
-    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount,
-                          memory_order_relaxed);
-}
-
 /* Returns how much has gone; the rest fits in one message. */
 static size_t send_pieces(LCI_device_t device, int rank, const char *body, size_t bytes)
 {
@@ -33,9 +27,7 @@ void lci_transmit(LCI_device_t device, int rank, const struct lci_header *header
 {
     struct ph_context *context = device->context;
     ph_enter(context);
-    add(&device->posts, 1);
-    if (header->kind < LCI_PIECE)
-        add(&device->peers[rank].spent, lci_cost(header->kind, bytes));
+    lci_flow_spend(device, rank, header->kind, bytes);
     if (sizeof *header + bytes > PH_MAX_HEADER) {
         size_t sent = send_pieces(device, rank, body, bytes);
         body = (const char *)body + sent;

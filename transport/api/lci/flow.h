@@ -8,6 +8,7 @@
 #define PH_API_LCI_FLOW_H
 
 #include "transport/api/lci/device.h"
+#include "transport/pwc/urgent.h"
 
 enum lci_kind {
     /* These match receives of their own kind. */
@@ -27,9 +28,8 @@ enum lci_kind {
 
 /* With the engine's headers and a short message, this fills one cache line. */
 struct lci_header {
-    uint16_t kind, tag, device, endpoint;
-    uint32_t parts; /* see long.h */
-    uint32_t word;
+    uint64_t kind : 16, tag : 16, device : 16, endpoint : 16;
+    uint64_t parts : 32, word : 32; /* for the first, see long.h */
 };
 
 extern size_t lci_window;
@@ -59,6 +59,37 @@ static inline struct lci_header lci_header(LCI_endpoint_t ep, enum lci_kind kind
 /* Sends a message of any size. The caller has asked lci_may_send, if the message may wait. */
 void lci_transmit(LCI_device_t, int rank, const struct lci_header *, const void *body,
                   size_t bytes);
+
+static inline void lci_count(_Atomic uint64_t *counter, uint64_t amount)
+{
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount,
+                          memory_order_relaxed);
+}
+
+/* With the context's lock held. */
+static inline void lci_flow_spend(LCI_device_t device, int rank, enum lci_kind kind, size_t bytes)
+{
+    lci_count(&device->posts, 1);
+    if (kind < LCI_PIECE)
+        lci_count(&device->peers[rank].spent, lci_cost(kind, bytes));
+}
+
+/* lci_transmit for a short message. */
+PH_INLINE void lci_transmit_short(LCI_device_t device, int rank, struct lci_header header,
+                                  const LCI_short_t *body)
+{
+    struct ph_context *context = device->context;
+    ph_enter(context);
+    struct ph_notice notice;
+    _Static_assert(sizeof header + sizeof *body == 8 * PH_NOTICE_WORDS, "it fills a notice");
+    uint64_t *words = ph_notice_begin(&notice, context, &(struct ph_address){.rank = rank}, NULL, 0,
+                                      PH_SERVICE_LCI, PH_NOTICE_WORDS);
+    memcpy(words, &header, sizeof header);
+    memcpy((char *)words + sizeof header, body, sizeof *body);
+    ph_notice_end(&notice, context);
+    lci_flow_spend(device, rank, header.kind, sizeof *body);
+    ph_leave(context);
+}
 
 /* Sends a receipt or credit. */
 void lci_notify(LCI_device_t, int rank, enum lci_kind, uint32_t word);

@@ -283,6 +283,19 @@ void lci_replay_early(LCI_device_t device)
     }
 }
 
+/* Field by field, so that they come from the caller's registers and not through a stall. */
+static void copy_receive(struct lci_receive *to, const struct lci_receive *from)
+{
+    to->call = from->call;
+    to->target.type = from->target.type;
+    to->target.object = from->target.object;
+    to->user_context = from->user_context;
+    to->allocates = from->allocates;
+    to->buffer.segment = from->buffer.segment;
+    to->buffer.address = from->buffer.address;
+    to->buffer.length = from->buffer.length;
+}
+
 void lci_post_receive(LCI_endpoint_t ep, enum lci_kind kind, int rank, LCI_tag_t tag,
                       const struct lci_receive *receive)
 {
@@ -292,7 +305,7 @@ void lci_post_receive(LCI_endpoint_t ep, enum lci_kind kind, int rank, LCI_tag_t
     struct message *message = (struct message *)lci_line_take(line, true);
     if (!message) {
         struct posted_receive *posted = new_record(device, sizeof *posted);
-        posted->receive = *receive;
+        copy_receive(&posted->receive, receive);
         lci_line_add(line, &posted->waiting, true);
         ph_unlock(&device->lock);
     } else if (is_eager(kind) && receive->target.type == LCI_COMPLETION_HANDLER &&

@@ -29,8 +29,12 @@ static inline LCI_error_t send_eagerly(const struct envelope *to, const void *da
     lci_check_buffer(to->call, "the buffer", data, bytes, LCI_MEDIUM_SIZE);
     if (ph_unlikely(!lci_may_send(to->ep->device, to->rank)))
         return LCI_ERR_RETRY;
-    struct lci_header header = lci_header(to->ep, to->kind, to->tag);
     ph_tally_transfer(to->rank, bytes);
+    if (to->kind == LCI_SEND_SHORT || to->kind == LCI_PUT_SHORT) {
+        lci_transmit_short(to->ep->device, to->rank, lci_header(to->ep, to->kind, to->tag), data);
+        return LCI_OK;
+    }
+    struct lci_header header = lci_header(to->ep, to->kind, to->tag);
     lci_transmit(to->ep->device, to->rank, &header, data, bytes);
     return LCI_OK;
 }

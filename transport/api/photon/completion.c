@@ -65,20 +65,28 @@ static void send_id_with_payload(int rank, struct wire_header *header, const voi
     free(body);
 }
 
-PH_INLINE void send_id(const struct operation *op, bool with_payload)
+/* A small put may ride with an id that is a number; `riding` is then its place. */
+PH_INLINE void leave_with_id(const struct operation *op, bool with_payload,
+                             const struct ph_address *riding)
 {
     uint64_t number = op->remote.u64;
-    const void *id = op->remote.size ? op->remote.data : &number;
     struct wire_header header = {.kind = WIRE_ID,
                                  .class = op->class,
                                  .command = op->command,
                                  .id_bytes = op->remote.size ? op->remote.size : sizeof number};
-    if (with_payload)
-        send_id_with_payload(op->rank, &header, id, (void *)op->lbuf->addr, op->size);
-    else if (op->remote.size)
-        wire_send(op->rank, &header, sizeof header, id, header.id_bytes);
-    else
-        wire_send_number(op->rank, header, op->remote.u64);
+    if (riding) {
+        wire_leave_with_number(riding, (void *)op->lbuf->addr, op->size, header, number);
+    } else if (!with_payload && !op->remote.size) {
+        wire_leave_with_number(&(struct ph_address){.rank = op->rank}, NULL, 0, header, number);
+    } else {
+        struct wire_header head = header; /* The other must not need an address. */
+        const void *id = op->remote.size ? op->remote.data : &(uint64_t){number};
+        if (with_payload)
+            send_id_with_payload(op->rank, &head, id, (void *)op->lbuf->addr, op->size);
+        else
+            wire_send(op->rank, &head, sizeof head, id, head.id_bytes);
+        wire_leave(op->rank);
+    }
 }
 
 PH_INLINE bool wants_local_event(const struct operation *op)
@@ -89,13 +97,15 @@ PH_INLINE bool wants_local_event(const struct operation *op)
 
 PH_INLINE void fill_local_event(const struct operation *op, struct event *event)
 {
-    event->rank = op->rank;
-    event->class = op->class;
-    event->command = op->command;
-    event->local = true;
-    event->silent = op->flags & PHOTON_REQ_PWC_NO_LCE;
-    event->payload_bytes = 0;
-    event_set_id(event, &op->local);
+    *event = (struct event){.rank = op->rank,
+                            .class = op->class,
+                            .command = op->command,
+                            .local = true,
+                            .silent = (op->flags & PHOTON_REQ_PWC_NO_LCE) != 0,
+                            .id_bytes = op->local.size,
+                            .number = op->local.u64};
+    if (op->local.size)
+        event_fill(event, op->local.data, op->local.size);
 }
 
 PH_INLINE void add_local_event(const struct operation *op)
@@ -158,13 +168,17 @@ PH_INLINE int post(const struct operation *op)
         transfer_directly(op->direction, (void *)op->lbuf->addr, &place, op->size);
     if (travels || notifies) {
         ph_enter(api.context);
-        if (travels)
+        bool rides = travels && notifies && op->direction == PUT &&
+                     op->size <= PH_NOTICE_PUT_BYTES && !op->remote.size &&
+                     ph_notice_takes_puts(api.context, op->rank);
+        if (travels && !rides)
             complete = move(op, &place, wanted);
         if (notifies && (api.strict || !complete))
             ph_order(api.context, op->rank);
         if (notifies)
-            send_id(op, lent);
-        wire_leave(op->rank);
+            leave_with_id(op, lent, rides ? &place.address : NULL);
+        else
+            wire_leave(op->rank);
     }
     if (complete && wanted)
         add_local_event(op);
@@ -225,8 +239,9 @@ void completion_follow(int rank, uint64_t local, uint64_t remote, int flags)
                            .flags = flags,
                            .class = PWC_CTYPE_USER};
     if (!(flags & PHOTON_REQ_PWC_NO_RCE))
-        send_id(&op, false);
-    wire_leave(rank);
+        leave_with_id(&op, false, NULL);
+    else
+        wire_leave(rank);
     if (wants_local_event(&op))
         add_local_event(&op);
 }

@@ -9,13 +9,14 @@
 
 enum { EVENT_INLINE_BYTES = 16 };
 
+/* Bit fields, so that it is written in whole words. */
 struct event {
-    int rank; /* the peer */
-    uint8_t class, command;
-    bool local;
-    bool silent;       /* only for the class's handler */
-    uint32_t id_bytes; /* 0 for a local id that is a number */
-    uint32_t payload_bytes;
+    int64_t rank : 32; /* the peer */
+    uint64_t class : 8, command : 8;
+    uint64_t local : 8;
+    uint64_t silent : 8;    /* only for the class's handler */
+    uint64_t id_bytes : 32; /* 0 for a local id that is a number */
+    uint64_t payload_bytes : 32;
     /* The id, then a payload at the next multiple of 8. */
     union {
         uint64_t number;

@@ -3,6 +3,7 @@
 #define PH_PHOTON_WIRE_H
 
 #include "transport/api/photon/state.h"
+#include "transport/pwc/urgent.h"
 
 enum wire_kind {
     WIRE_ID,      /* the id; for a handler, padding and a payload may follow */
@@ -46,23 +47,32 @@ static inline void wire_send(int rank, struct wire_header *head, size_t head_byt
         wire_send_fragments(rank, head, head_bytes, body, body_bytes);
 }
 
-/* The same for the commonest message. Its header is put together in a register, since loading one
- * that has just been stored in pieces stalls. */
-static inline void wire_send_number(int rank, struct wire_header header, uint64_t number)
+/* Nothing here may block, so a peer that is not keeping up only earns one round of progress. */
+PH_INLINE void wire_leave_unhurried(void)
 {
-    header.epoch = api.epoch;
-    uint64_t word;
-    memcpy(&word, &header, sizeof word);
-    ph_send(api.context, rank, PH_SERVICE_PHOTON, &word, sizeof word, &number, sizeof number);
+    if (ph_unlikely(ph_leave(api.context)))
+        ph_progress();
 }
 
-/* Ends a group of operations that the peer is probably waiting for. Nothing here may block, so a
- * peer that is not keeping up only earns one round of progress. */
+/* Ends a group of operations that the peer is probably waiting for. */
 static inline void wire_leave(int rank)
 {
     ph_hurry(api.context, rank);
-    if (ph_unlikely(ph_leave(api.context)))
-        ph_progress();
+    wire_leave_unhurried();
+}
+
+/* The commonest message and wire_leave, behind a put of that many bytes if there are any. */
+PH_INLINE void wire_leave_with_number(const struct ph_address *to, const void *source, size_t bytes,
+                                      struct wire_header header, uint64_t number)
+{
+    header.epoch = api.epoch;
+    struct ph_notice notice;
+    uint64_t *words =
+        ph_notice_begin(&notice, api.context, to, source, bytes, PH_SERVICE_PHOTON, 2);
+    memcpy(words, &header, sizeof header);
+    words[1] = number;
+    ph_notice_end(&notice, api.context);
+    wire_leave_unhurried();
 }
 
 /* A message on its own. */

@@ -1,0 +1,86 @@
+#include "transport/base/lock.h"
+#include "transport/base/backoff.h"
+#include "transport/base/system.h"
+
+#include <criterion/criterion.h>
+
+enum { VISITS = 300 };
+
+static struct ph_lock lock;
+static volatile uint64_t pair[2];
+static atomic_bool finished;
+
+static void take_turn(void)
+{
+    pair[0]++;
+    pair[1] = pair[0];
+}
+
+static bool earn_favour(void)
+{
+    for (int i = 0; i < 1000 && !lock.favoured; i++) {
+        ph_lock(&lock);
+        ph_unlock(&lock);
+    }
+    return lock.favoured;
+}
+
+static void *try_once(void *result)
+{
+    if ((*(bool *)result = ph_try_lock(&lock)))
+        ph_unlock(&lock);
+    return NULL;
+}
+
+static bool another_thread_gets_it(void)
+{
+    bool got;
+    pthread_t thread;
+    cr_assert(pthread_create(&thread, NULL, try_once, &got) == 0 &&
+              pthread_join(thread, NULL) == 0);
+    return got;
+}
+
+Test(lock, a_favourite_keeps_out_others_and_itself)
+{
+    cr_assert_eq(earn_favour(), ph_has_barrier_on_all_threads());
+    ph_lock(&lock);
+    cr_assert(ph_lock_is_taken(&lock) && !ph_try_lock(&lock) && !another_thread_gets_it());
+    ph_unlock(&lock);
+    cr_assert(!ph_lock_is_taken(&lock) && another_thread_gets_it() && !lock.favoured);
+}
+
+/* As the helper thread does, so that each visit ends a new favour. */
+static void *visit(void *torn)
+{
+    ph_lock_shun_favour();
+    for (int i = 0; i < VISITS; i++) {
+        ph_sleep(20 * PH_MICROSECOND);
+        if (i % 2)
+            ph_lock(&lock);
+        else
+            for (struct ph_backoff backoff = {0}; !ph_try_lock(&lock);)
+                ph_backoff(&backoff);
+        *(int *)torn += pair[0] != pair[1];
+        take_turn();
+        ph_unlock(&lock);
+    }
+    finished = true;
+    return NULL;
+}
+
+Test(lock, no_update_is_lost_as_favour_comes_and_goes)
+{
+    int torn = 0;
+    pthread_t visitor;
+    cr_assert_eq(pthread_create(&visitor, NULL, visit, &torn), 0);
+    uint64_t turns = 0;
+    for (; !finished; turns++) {
+        ph_lock(&lock);
+        take_turn();
+        ph_unlock(&lock);
+    }
+    pthread_join(visitor, NULL);
+    cr_assert_eq(torn, 0);
+    cr_assert_eq(pair[0], turns + VISITS);
+}
