@@ -2,6 +2,9 @@ lib_LTLIBRARIES += libphoton.la
 libphoton_la_SOURCES = \
 	transport/backend/backend.c \
 	transport/backend/backend.h \
+	transport/backend/choice.c \
+	transport/backend/module.c \
+	transport/backend/module.h \
 	transport/backend/offers.c \
 	transport/backend/offers.h \
 	transport/backend/shm/ring.c \

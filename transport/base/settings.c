@@ -195,11 +195,13 @@ static size_t edits_between(const char *a, const char *b)
     return edits[a_length][b_length];
 }
 
-/* A name with the right prefix is meant for us, so a third of the rest may be wrong. */
+/* A name with the right prefix is meant for us, so a third of the rest may be wrong, up to four
+ * edits: past that it is more likely another library's. */
 static size_t edits_forgiven(const char *typed, const char *known)
 {
     size_t prefix = strcspn(known, "_") + 1;
-    return strncasecmp(typed, known, prefix) == 0 ? ph_max(strlen(known + prefix) / 3, 1) : 1;
+    return strncasecmp(typed, known, prefix) == 0 ? ph_min(ph_max(strlen(known + prefix) / 3, 1), 4)
+                                                  : 1;
 }
 
 /* Leaves `nearest` empty if no setting is near. */
