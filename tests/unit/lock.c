@@ -50,6 +50,15 @@ Test(lock, a_favourite_keeps_out_others_and_itself)
     cr_assert(!ph_lock_is_taken(&lock) && another_thread_gets_it() && !lock.favoured);
 }
 
+Test(lock, one_in_shared_memory_favours_nobody)
+{
+    for (int i = 0; i < 100000; i++) {
+        ph_lock_across_processes(&lock);
+        ph_unlock(&lock);
+    }
+    cr_assert(!lock.favourite && another_thread_gets_it());
+}
+
 /* As the helper thread does, so that each visit ends a new favour. */
 static void *visit(void *torn)
 {

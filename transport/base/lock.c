@@ -46,18 +46,23 @@ static void count_streak(struct ph_lock *lock)
     atomic_store_explicit(&lock->favoured, true, memory_order_relaxed);
 }
 
+void ph_lock_across_processes(struct ph_lock *lock)
+{
+    if (!atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
+        return;
+    struct ph_backoff backoff = {0};
+    atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
+    while (atomic_load_explicit(&lock->held, memory_order_relaxed) ||
+           atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
+        ph_backoff(&backoff);
+    atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
+}
+
 void ph_lock_ordinarily(struct ph_lock *lock)
 {
-    struct ph_backoff backoff = {0};
-    if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire)) {
-        atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
-        while (atomic_load_explicit(&lock->held, memory_order_relaxed) ||
-               atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
-            ph_backoff(&backoff);
-        atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
-    }
+    ph_lock_across_processes(lock);
     end_favour(lock);
-    while (favourite_is_inside(lock))
+    for (struct ph_backoff backoff = {0}; favourite_is_inside(lock);)
         ph_backoff(&backoff);
     count_streak(lock);
 }

@@ -24,6 +24,9 @@ struct ph_lock {
 void ph_lock_ordinarily(struct ph_lock *);
 bool ph_try_lock_ordinarily(struct ph_lock *);
 
+/* The only way to take a lock that lies in shared memory: the barrier reaches just one process. */
+void ph_lock_across_processes(struct ph_lock *);
+
 /* For the helper thread, which is never favoured, and whose visits do not count against others. */
 void ph_lock_shun_favour(void);
 

@@ -105,7 +105,7 @@ static void require_link(ssize_t moved)
 size_t ph_commons_reserve(size_t bytes)
 {
     size_t *spare = &header->spare[class_of(bytes)];
-    ph_lock(&header->lock);
+    ph_lock_across_processes(&header->lock);
     size_t offset = *spare;
     if (offset) {
         require_link(pread(segment, spare, sizeof *spare, (off_t)offset));
@@ -125,7 +125,7 @@ void ph_commons_discard(size_t offset, size_t bytes)
                   (off_t)ph_round_up(bytes, ph_page_size())) != 0)
         return; /* It would not start zeroed again. */
     size_t *spare = &header->spare[class_of(bytes)];
-    ph_lock(&header->lock);
+    ph_lock_across_processes(&header->lock);
     require_link(pwrite(segment, spare, sizeof *spare, (off_t)offset));
     *spare = offset;
     ph_unlock(&header->lock);
