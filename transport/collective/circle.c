@@ -8,7 +8,7 @@
 enum {
     SEGMENT = 2 * 1024 * 1024, /* bounds scratch memory */
     PIPELINE_SEGMENT = 512 * 1024,
-    DOUBLING_LIMIT = 64 * 1024,
+    DOUBLING_LIMIT = 64 * 1024, /* for the bytes that a PE sends in all rounds */
     SENDS_AHEAD = 32,
 };
 
@@ -23,11 +23,20 @@ static int rank_at(const struct ph_circle *circle, int distance)
     return circle->ranks[place_at(circle, distance)];
 }
 
+/* Where PEs can pair off, one connection serves both ways, and TCP's acknowledgements ride along.
+ */
+static bool can_pair_off(const struct ph_circle *circle)
+{
+    return !(circle->size & (circle->size - 1));
+}
+
 void ph_circle_barrier(struct ph_group *group, const struct ph_circle *circle)
 {
-    for (int distance = 1; distance < circle->size; distance *= 2)
-        ph_mail_exchange(group, rank_at(circle, distance), NULL, 0, rank_at(circle, -distance),
-                         NULL, 0);
+    bool pairs = can_pair_off(circle);
+    for (int distance = 1; distance < circle->size; distance *= 2) {
+        int to = pairs ? circle->ranks[circle->me ^ distance] : rank_at(circle, distance);
+        ph_mail_exchange(group, to, NULL, 0, pairs ? to : rank_at(circle, -distance), NULL, 0);
+    }
 }
 
 /* `position` counts from the root. The tree of fewest steps. */
@@ -141,7 +150,7 @@ static void reduce_segment(struct tournament *t, size_t count)
         ph_mail_receive(t->group, rank_at(circle, 1), t->incoming, bytes);
         absorb(t, false, 0, count);
     }
-    if (bytes <= DOUBLING_LIMIT)
+    if (bytes * ph_log2(t->size) <= DOUBLING_LIMIT)
         reduce_by_doubling(t, count);
     else
         reduce_by_halving(t, 1, 0, count);
@@ -200,10 +209,27 @@ static struct run run_of(const struct ph_circle *circle, char *buffer, const siz
     return (struct run){buffer + from, to - from};
 }
 
+/* Partners swap aligned runs of parts, which never wrap round. */
+static void allgather_in_pairs(struct ph_group *group, const struct ph_circle *circle, char *buffer,
+                               const size_t *offsets)
+{
+    for (int held = 1; held < circle->size; held *= 2) {
+        struct run out = run_of(circle, buffer, offsets, circle->me & -held, held, false);
+        struct run in = run_of(circle, buffer, offsets, (circle->me & -held) ^ held, held, false);
+        int other = circle->ranks[circle->me ^ held];
+        ph_mail_exchange(group, out.bytes ? other : PH_NOBODY, out.data, out.bytes,
+                         in.bytes ? other : PH_NOBODY, in.data, in.bytes);
+    }
+}
+
 /* Each PE holds a run of parts that starts with its own, and doubles in every round. */
 void ph_circle_allgather(struct ph_group *group, const struct ph_circle *circle, void *buffer,
                          const size_t *offsets)
 {
+    if (can_pair_off(circle)) {
+        allgather_in_pairs(group, circle, buffer, offsets);
+        return;
+    }
     for (int held = 1; held < circle->size; held *= 2) {
         int count = (int)ph_min(held, circle->size - held);
         for (int wrapped = 0; wrapped < 2; wrapped++) {
