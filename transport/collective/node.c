@@ -307,6 +307,7 @@ void ph_node_allgather(struct ph_group *group, void *dest, const void *source,
 static void alltoall_staged(struct ph_group *group, char *dest, const char *source, size_t block)
 {
     int others = group->local_size - 1;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a lone member does not come here. */
     size_t most = PH_BOARD_STAGE / others;
     for (size_t done = 0; done < block; done += most) {
         size_t chunk = ph_min(block - done, most);

@@ -35,7 +35,7 @@ DEFINE_UPDATE(64)
 /* One call that has to see, or come after, the updates before it. */
 static void interrupt(shmem_ctx_t ctx, uint64_t *word, uint64_t *model)
 {
-    uint64_t value = draw(UINT64_MAX), seen = *model;
+    uint64_t value = draw(UINT64_MAX), seen;
     switch (draw(6)) {
     case 0:
         seen = shmem_ctx_uint64_atomic_fetch(ctx, word, right);
