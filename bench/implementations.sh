@@ -41,7 +41,7 @@ build() {
     floor/*/lci) sources=(harness/*.c floor/memory.c shmem/{main,job,latency}.c) ;;
     floor/*/photon) sources=(harness/*.c floor/memory.c shmem/{main,job,latency,bulk}.c) ;;
     ompi/*/photon) compiler=("$prefix/bin/mpicc") sources=(harness/*.c photon/{cases,mpi}.c) ;;
-    */photon) sources=(harness/*.c shmem/job.c photon/{cases,photon}.c) ;;
+    */photon) sources=(harness/*.c shmem/job.c photon/{cases,families,photon}.c) ;;
     */lci)
         compiler=("$cc")
         sources=(harness/*.c lci/*.c "-I$prefix/include" "-L$prefix/lib" "-Wl,-rpath,$prefix/lib" -llci)

@@ -111,6 +111,9 @@ BENCH_CASES({"charm-4x1m", MIB, prepare, messages, .verify = verify},
             {"engine-get-4x1m", MIB, prepare_loan, gets_of_the_engine,
              .verify = verify_and_close_loan})
 
+BENCH_CASES({"charm", MIB, prepare, messages, .verify = verify},
+            {"engine-get", MIB, prepare_loan, gets_of_the_engine, .verify = verify_and_close_loan})
+
 __attribute__((constructor)) static void set_up(void)
 {
     buffers = aligned_alloc(4096, BUFFERS * MIB);

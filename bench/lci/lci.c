@@ -111,21 +111,26 @@ static long await_packet(size_t bytes)
     return turn;
 }
 
-static void expect_long(size_t bytes)
+static LCI_lbuffer_t part_of(LCI_lbuffer_t buffer, size_t bytes)
 {
-    (void)bytes;
-    LCI_recvl(LCI_UR_ENDPOINT, dest, peer, TAG, LCI_UR_CQ, NULL);
+    buffer.length = bytes;
+    return buffer;
 }
 
-static void start_long(void)
+static void expect_long(size_t bytes)
 {
-    POST(LCI_sendl(LCI_UR_ENDPOINT, source, peer, TAG, sent, NULL));
+    LCI_recvl(LCI_UR_ENDPOINT, part_of(dest, bytes), peer, TAG, LCI_UR_CQ, NULL);
+}
+
+static void start_long(size_t bytes)
+{
+    POST(LCI_sendl(LCI_UR_ENDPOINT, part_of(source, bytes), peer, TAG, sent, NULL));
 }
 
 static void send_long(long turn, size_t bytes)
 {
     *last_word(source.address, bytes) = turn;
-    start_long();
+    start_long(bytes);
     next_event(sent);
 }
 
@@ -186,7 +191,7 @@ static void long_stream(long iterations, size_t bytes)
         if (i >= LONG_WINDOW)
             next_event(LCI_RANK == 0 ? sent : LCI_UR_CQ);
         if (i < iterations && LCI_RANK == 0)
-            start_long();
+            start_long(bytes);
         else if (i < iterations)
             expect_long(bytes);
     }
@@ -211,6 +216,11 @@ BENCH_CASES({"lci-puts-trip", .run = puts_trip}, {"lci-sends-trip", .run = sends
             {"lci-stream-4k", 4 * KIB, prepare, .run = medium_stream},
             {"lci-trip-1m", MIB, prepare, long_trip, .verify = verify},
             {"lci-stream-1m", MIB, prepare, long_stream, .verify = verify})
+
+BENCH_CASES({"lci-medium", 8, prepare, medium_trip, .verify = verify},
+            {"lci-mediums", 8, prepare, .run = medium_stream},
+            {"lci-long", 8, prepare, long_trip, .verify = verify},
+            {"lci-longs", 8, prepare, long_stream, .verify = verify})
 
 static double largest(double mine)
 {

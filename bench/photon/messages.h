@@ -15,7 +15,16 @@ extern long *outbox, *inbox;
 void message_send(size_t word, size_t bytes);
 void message_receive(size_t word, size_t bytes);
 
+/* On longs: from the outboxes to the inboxes, and from rank 0's inbox to the other. */
+void collective_sum(size_t bytes);
+void collective_broadcast(size_t bytes);
+void collective_barrier(void);
+
 /* Steps of a case. */
+typedef void message_function(size_t word, size_t bytes);
+void messages_bounce(long iterations, size_t bytes, message_function *send,
+                     message_function *receive);
+void messages_trips(long iterations, size_t bytes);
 void messages_prepare(size_t bytes);
 void messages_stream(long iterations, size_t bytes);
 void messages_verify_stream(long iterations, size_t bytes);

@@ -13,7 +13,17 @@ void message_receive(size_t word, size_t bytes)
     MPI_Recv(inbox + word, (int)bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-static void barrier(void)
+void collective_sum(size_t bytes)
+{
+    MPI_Allreduce(outbox, inbox, (int)(bytes / sizeof(long)), MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+}
+
+void collective_broadcast(size_t bytes)
+{
+    MPI_Bcast(inbox, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
+void collective_barrier(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
 }
@@ -24,9 +34,12 @@ static double largest(double mine)
     return mine;
 }
 
+BENCH_CASES({"photon-rendezvous", 8, messages_prepare, .run = messages_trips},
+            {"photon-datagram", 8, messages_prepare, .run = messages_trips})
+
 int main(int argc, char **argv)
 {
-    struct bench_job job = {.barrier = barrier, .largest = largest};
+    struct bench_job job = {.barrier = collective_barrier, .largest = largest};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.size);

@@ -1,16 +1,16 @@
 /* A message is a put with completion, and both of its ids are probed for. OpenSHMEM carries the
  * keys and runs the harness. */
+#include "bench/photon/buffers.h"
 #include "bench/photon/messages.h"
 #include "bench/shmem/job.h"
 
-#include <photon.h>
 #include <shmemx.h>
 
 enum { REGION_BYTES = 64, PROBES = 200000 };
 
-static struct photon_buffer_t local, remote;
+struct photon_buffer_t own_outbox, peers_inbox;
 
-static void await(int kind, uint64_t expected)
+void await_id(int kind, uint64_t expected)
 {
     photon_cid id;
     for (int found = 0, from; !found;)
@@ -21,18 +21,18 @@ static void await(int kind, uint64_t expected)
 
 void message_send(size_t word, size_t bytes)
 {
-    struct photon_buffer_t from = local, to = remote;
+    struct photon_buffer_t from = own_outbox, to = peers_inbox;
     from.addr += word * sizeof(long);
     to.addr += word * sizeof(long);
     photon_cid id = {.u64 = word};
     photon_put_with_completion(1 - rank, bytes, &from, &to, id, id, PHOTON_REQ_NIL);
-    await(PHOTON_PROBE_EVQ, word);
+    await_id(PHOTON_PROBE_EVQ, word);
 }
 
 void message_receive(size_t word, size_t bytes)
 {
     (void)bytes;
-    await(PHOTON_PROBE_LEDGER, word);
+    await_id(PHOTON_PROBE_LEDGER, word);
 }
 
 static struct photon_buffer_t registered(long **memory)
@@ -55,11 +55,11 @@ static void use_memory(bool symmetric)
     }
     outbox = symmetric ? source : (long *)private_outbox.addr;
     inbox = symmetric ? dest : (long *)private_inbox.addr;
-    local = private_outbox;
-    shmem_getmem(&remote, &private_inbox, sizeof remote, rank ? 0 : 1);
+    own_outbox = private_outbox;
+    shmem_getmem(&peers_inbox, &private_inbox, sizeof peers_inbox, rank ? 0 : 1);
     if (symmetric) {
-        shmemx_photon_buffer(source, MESSAGE_LIMIT, &local);
-        shmemx_photon_buffer(dest, MESSAGE_LIMIT, &remote);
+        shmemx_photon_buffer(source, MESSAGE_LIMIT, &own_outbox);
+        shmemx_photon_buffer(dest, MESSAGE_LIMIT, &peers_inbox);
     }
 }
 

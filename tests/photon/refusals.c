@@ -221,8 +221,14 @@ static void wrong_key(struct area area, size_t bytes)
         OK(put(1, bytes, AT(area, 0, 0), AT(area, 1, 0)));
 }
 
+/* The key has worked, so the origin may have remembered it. */
 static void stale_key(struct area area, size_t bytes)
 {
+    if (me == 0)
+        OK(photon_put_with_completion(1, bytes, AT(area, 0, 0), AT(area, 1, 0), number(1),
+                                      number(2), PHOTON_REQ_PWC_NO_LCE));
+    if (me == 1)
+        CHECK_EQ(await_remote(0), 2);
     if (me == 1) {
         OK(photon_unregister_buffer(area.memory, MIB));
         OK(photon_register_buffer(area.memory, MIB));

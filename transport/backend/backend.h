@@ -95,6 +95,8 @@ struct ph_backend {
     struct ph_endpoint_address address;
     uint64_t network; /* of verbs: equal on PEs that can expect to reach each other */
     size_t max_message, max_transfer;
+    size_t
+        max_batched; /* if not 0, larger puts and gets are transfers although a message would do */
     /* Each message's sender is known, order is kept, and a full receiver causes RETRY. */
     bool local;
     /* Exposed pages stay pinned, so they must not be given back to the kernel. */

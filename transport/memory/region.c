@@ -24,6 +24,7 @@ static size_t first_free;       /* free slots are chained through their size; 0 
 static struct ph_ranges ranges; /* of all but the windows */
 static struct ph_table abandoned_keys;
 static uint64_t key_seed, keys_made;
+static _Atomic uint64_t *deaths;
 
 static void make_slots(void)
 {
@@ -140,11 +141,20 @@ uint64_t ph_region_drop(struct ph_region *region)
     ph_lock(&lock);
     if (--region->details->references == 0) {
         key = atomic_exchange(&region->key, 0);
+        if (deaths)
+            ++*deaths;
         if (!ph_is_window(key))
             ph_ranges_remove(&ranges, (uintptr_t)region->base, region->size, region - slots);
     }
     ph_unlock(&lock);
     return key;
+}
+
+void ph_region_count_deaths(_Atomic uint64_t *counter)
+{
+    ph_lock(&lock);
+    deaths = counter;
+    ph_unlock(&lock);
 }
 
 void ph_region_free(struct ph_region *region)

@@ -49,6 +49,9 @@ struct ph_region *ph_region_find(const void *base, size_t size);
 uint64_t ph_region_drop(struct ph_region *);
 void ph_region_free(struct ph_region *);
 
+/* From now on counts the keys that die there, so that neighbours may remember the others. */
+void ph_region_count_deaths(_Atomic uint64_t *counter);
+
 /* Remembers a dead key whose owner left without asking its peers to stop. */
 void ph_region_note_abandoned(uint64_t key);
 bool ph_region_was_abandoned(uint64_t key);

@@ -93,7 +93,7 @@ void ph_flush(struct ph_context *);
 
 /* ---- Outside ph_enter and ph_leave. ---- */
 
-/* The largest put or get that is copied into a batch; larger ones go straight from the buffer. */
+/* The largest payload of a message. Larger puts and gets always go straight from the buffer. */
 size_t ph_max_payload(int rank);
 
 /* ph_flush for a shared context, at the cost of one load if there is nothing to send. */

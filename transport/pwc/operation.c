@@ -56,7 +56,7 @@ bool ph_put(struct ph_context *context, const struct ph_address *to, const void 
     struct ph_stream *stream = ph_stream_of(context, to->rank);
     if (ph_unlikely(bytes > stream->always_batched)) {
         struct ph_large_copy copy = {true, (char *)source, to->key, to->address, bytes, NULL, NULL};
-        if (bytes > stream->max_payload) {
+        if (bytes > stream->max_batched) {
             copy.completion = completion;
             start_transfer(context, stream, copy);
             return false;
@@ -80,7 +80,7 @@ void ph_get(struct ph_context *context, const struct ph_address *from, void *des
     if (ph_unlikely(bytes > stream->always_batched)) {
         struct ph_large_copy copy = {false, dest, from->key, from->address,
                                      bytes, NULL, completion};
-        if (bytes > stream->max_payload) {
+        if (bytes > stream->max_batched) {
             start_transfer(context, stream, copy);
             return;
         }

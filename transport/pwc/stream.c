@@ -6,6 +6,7 @@
 
 enum {
     FIRST_CAPACITY = 512,
+    FULL_BATCH = 63 * 1024, /* with all headers, the most that the kernel sends as one packet */
     CONTEXT_BUDGET = 16 * 1024 * 1024, /* for all of a context's buffers */
 };
 
@@ -28,8 +29,10 @@ struct ph_stream *ph_stream_create(struct ph_context *context, int rank)
 {
     struct ph_stream *stream = ph_alloc_zeroed(1, sizeof *stream);
     struct ph_port *port = ph_port_of(rank);
-    stream->max_payload = ph_port_max_payload(port);
-    stream->always_batched = port->backend->one_sided ? 0 : stream->max_payload;
+    size_t max_payload = ph_port_max_payload(port);
+    stream->full = ph_min(max_payload, FULL_BATCH);
+    stream->max_batched = port->backend->max_batched ? port->backend->max_batched : max_payload;
+    stream->always_batched = port->backend->one_sided ? 0 : stream->max_batched;
     ph_lock(&port->lock);
     stream->peer = ph_peer_get(rank);
     ph_peer_set_channel(stream->peer, context->channel, &stream->requests);
@@ -79,6 +82,9 @@ static bool send_batch(struct ph_stream *stream)
     size_t answer_bytes = atomic_load_explicit(&stream->answer_bytes, memory_order_relaxed);
     struct ph_peer *peer = stream->peer;
     ph_lock(&peer->port->lock);
+    /* The credit has usually come, and looking for it is cheaper than queueing a copy. */
+    if (ph_unlikely(!ph_link_has_credit(&peer->link)))
+        ph_port_progress(peer->port);
     ph_outbox_send(peer, stream->buffer + stream->sent, used - stream->sent,
                    answer_bytes - stream->answer_bytes_sent);
     ph_unlock(&peer->port->lock);
@@ -175,8 +181,7 @@ static void grow(struct ph_context *context, struct ph_stream *stream, size_t ca
 /* A buffer grows with its traffic, up to a full message or a fair share of the budget. */
 static void find_room(struct ph_context *context, struct ph_stream *stream, size_t bytes)
 {
-    size_t largest = stream->max_payload + PH_HEADER_ROOM - sizeof(struct ph_link_header);
-    size_t allowed = ph_min(largest, CONTEXT_BUDGET / 2 / (context->buffer_count + 1));
+    size_t allowed = ph_min(stream->full, CONTEXT_BUDGET / 2 / (context->buffer_count + 1));
     size_t needed = atomic_load_explicit(&stream->used, memory_order_relaxed) + bytes;
     if (needed > allowed) {
         send_and_close(context, stream);
@@ -231,6 +236,6 @@ void ph_stream_ask(struct ph_context *context, struct ph_stream *stream, const v
 {
     size_t answer_bytes = ph_stream_expect(stream, ph_answer_room(request.bytes), request);
     ph_stream_commit(stream, record, bytes, true);
-    if (answer_bytes >= stream->max_payload)
+    if (answer_bytes >= stream->full)
         ph_stream_flush(context, stream);
 }

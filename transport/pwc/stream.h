@@ -11,9 +11,10 @@
 struct ph_stream {
     char *buffer;
     atomic_size_t used;
-    size_t limit; /* 0 while the batch is closed */
-    size_t max_payload;
-    size_t always_batched; /* puts and gets up to this size; 0 on a one-sided back end */
+    size_t limit;          /* 0 while the batch is closed */
+    size_t full;           /* a batch leaves at this size, or when its answers would reach it */
+    size_t max_batched;    /* larger puts and gets are transfers */
+    size_t always_batched; /* the same, or 0 on a one-sided back end */
     bool unconfirmed;      /* the last record gets no answer */
     atomic_size_t answer_bytes;
     struct ph_requests requests;

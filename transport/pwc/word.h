@@ -78,8 +78,7 @@ PH_INLINE bool ph_word_get(struct ph_context *context, const struct ph_address *
 {
     struct ph_stream *stream = context->streams[from->rank];
     if (!ph_word_fits(stream, from, bytes) || !ph_word_is_batched(stream) ||
-        atomic_load_explicit(&stream->answer_bytes, memory_order_relaxed) + 8 >=
-            stream->max_payload)
+        atomic_load_explicit(&stream->answer_bytes, memory_order_relaxed) + 8 >= stream->full)
         return false;
     char *place = ph_word_place(stream);
     ph_word_store(

@@ -20,6 +20,9 @@
 /* The second bound lets the program take what one poll has queued while that is in its cache. */
 enum { MESSAGES_PER_POLL = 64, BYTES_PER_POLL = 16 * 1024 };
 
+/* Above this, the kernel's one copy beats the three through a batch and the ring. */
+enum { MAX_BATCHED = 12 * 1024 };
+
 struct inbox {
     atomic_bool closed;
     pid_t process;
@@ -27,6 +30,7 @@ struct inbox {
     struct ph_region *regions; /* in that process */
     socklen_t doorbell_length;
     struct sockaddr_un doorbell;
+    _Alignas(PH_LINE_PAIR) _Atomic uint64_t dead_keys;
     /* A neighbour that would like help with a copy, plus one. The latest to ask wins. */
     _Alignas(PH_LINE_PAIR) atomic_int wanted_by;
     struct ph_share share;
@@ -37,6 +41,13 @@ struct neighbour {
     struct ph_ring_writer writer;
     bool copies_forbidden;
 };
+
+/* A neighbour's region, which holds until one of that neighbour's keys dies. */
+enum { KNOWN_REGIONS = 256 };
+static struct known_region {
+    uint64_t peer, dead_keys;
+    struct ph_region region;
+} known_regions[KNOWN_REGIONS];
 
 static struct ph_backend backend;
 static struct inbox *inboxes; /* by node index, like the neighbours */
@@ -123,20 +134,33 @@ static void help(void)
         neighbours[origin].copies_forbidden = true;
 }
 
+/* NULL if the kernel will not let us look. Looking takes as long as copying 8 KiB. */
+static const struct ph_region *region_of(uint64_t peer, uint64_t key)
+{
+    const struct inbox *inbox = &inboxes[peer];
+    struct known_region *known = &known_regions[ph_mix(key, peer) % KNOWN_REGIONS];
+    uint64_t dead_keys = inbox->dead_keys;
+    if (known->region.key == key && known->peer == peer && known->dead_keys == dead_keys)
+        return &known->region;
+    *known = (struct known_region){.peer = peer, .dead_keys = dead_keys};
+    return ph_copy_across(inbox->process, false, &known->region,
+                          inbox->regions + ph_region_slot(key), sizeof known->region)
+               ? &known->region
+               : NULL;
+}
+
 /* Whatever fails here goes through the ring instead, where the target reports a bad key. */
 static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
                                  struct ph_transfer *transfer)
 {
     (void)self;
-    const struct inbox *inbox = &inboxes[peer];
     uint64_t key = transfer->remote.key;
-    struct ph_region region;
-    if (!may_copy(peer) || !ph_copy_across(inbox->process, false, &region,
-                                           inbox->regions + ph_region_slot(key), sizeof region)) {
+    const struct ph_region *region = may_copy(peer) ? region_of(peer, key) : NULL;
+    if (!region) {
         neighbours[peer].copies_forbidden = true;
         return PH_DECLINED;
     }
-    char *remote = ph_region_check(&region, key, transfer->remote.address, transfer->bytes);
+    char *remote = ph_region_check(region, key, transfer->remote.address, transfer->bytes);
     return remote && copy(peer, transfer, remote) ? PH_DONE : PH_DECLINED;
 }
 
@@ -199,6 +223,7 @@ static void open_inbox(struct inbox *inbox)
     inbox->pid_namespace = stat("/proc/self/ns/pid", &space) == 0 ? space.st_ino : ph_random();
     inbox->process = getpid();
     inbox->regions = ph_region_slots();
+    ph_region_count_deaths(&inbox->dead_keys);
     inbox->doorbell.sun_family = AF_UNIX;
     inbox->doorbell_length = sizeof inbox->doorbell;
     /* Binding to no name makes the kernel choose an abstract one. */
@@ -226,6 +251,7 @@ struct ph_backend *ph_shm_open(void)
                                   .description = "shared memory",
                                   .max_message = PH_RING_MAX_MESSAGE,
                                   .max_transfer = PH_GIB,
+                                  .max_batched = MAX_BATCHED,
                                   .local = true};
     neighbours = ph_alloc_zeroed(ph_job.node_size, sizeof *neighbours);
     inboxes = ph_commons_open(ph_job.node_size * sizeof *inboxes);

@@ -17,6 +17,7 @@
 
 enum {
     MAX_MESSAGE = 64 * 1024 + PH_HEADER_ROOM,
+    MAX_BATCHED = 40 * 1024, /* beyond this, two copies cost more than a transfer's own frames */
     MAX_CALLERS = 256, /* that have not spoken yet; the oldest makes way, and a PE dials again */
     MAX_REFUSALS = 4,
 };
@@ -272,6 +273,7 @@ struct ph_backend *ph_tcp_open(const struct ph_settings *settings, struct ph_err
     *backend = (struct ph_backend){.ops = &ops,
                                    .max_message = MAX_MESSAGE,
                                    .max_transfer = PH_GIB,
+                                   .max_batched = MAX_BATCHED,
                                    .sends_follow_writes = true,
                                    .keeps_order = true};
     lanes.has_transfers = true;
