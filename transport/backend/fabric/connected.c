@@ -2,6 +2,7 @@
  * accepts anyone and trusts what they send; here a caller must first show the listener's token. */
 #include "transport/backend/fabric/fabric.h"
 #include "transport/base/backoff.h"
+#include "transport/base/leaks.h"
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
 
@@ -109,6 +110,7 @@ static void end(struct fabric *fabric, struct connection *connection, const char
 static int open_endpoint(struct fabric *fabric, struct fi_info *info, struct connection *connection,
                          struct fid_ep **endpoint)
 {
+    PH_LEAKS_EXCUSED();
     info->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
     int result = fi_endpoint(fabric->domain, info, endpoint, connection);
     result = result ? result : fi_ep_bind(*endpoint, &events->fid, 0);

@@ -2,6 +2,7 @@
 
 #include "transport/base/arithmetic.h"
 #include "transport/base/backoff.h"
+#include "transport/base/leaks.h"
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
 
@@ -354,6 +355,7 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
         .sends_follow_writes = connected, /* one TCP stream, which one thread reads in order */
     };
     fabric_describe(info, &fabric.backend);
+    PH_LEAKS_EXCUSED();
     bool opened = fabric_succeeded(&fabric, error, "fi_fabric",
                                    fi_fabric(info->fabric_attr, &fabric.fabric, NULL)) &&
                   fabric_succeeded(&fabric, error, "fi_domain",
