@@ -13,6 +13,7 @@ enum { RECENT_READS = 16, POLLS_PER_PROGRESS = 16 };
 /* A thread's latest reads, by address, and where its last search for any variable ended. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct history {
     uint64_t reads[RECENT_READS];
+    uintptr_t last_polled;
     const void *searched;
     size_t next_index;
     uint64_t searches;
@@ -27,14 +28,19 @@ bool wait_step(const char *call, struct ph_wait *wait)
 }
 
 /* For a program that does its own waiting, and may have other work: so this never sleeps. */
-static void poll_once(const char *call)
+static void poll_once(const char *call, const void *variable)
 {
-    /* Where all is mapped the engine carries only other APIs' traffic, which can wait a little. */
-    if (runtime.all_mapped && !SHMEM_CTX_DEFAULT->log && ph_empty_polls % POLLS_PER_PROGRESS) {
+    /* Progress costs a system call, and need not come every time where the program is going through
+     * an array, or where all is mapped and the engine carries only other APIs' traffic. */
+    bool is_scanning = (uintptr_t)variable > history.last_polled;
+    history.last_polled = (uintptr_t)variable;
+    if (!runtime.all_mapped)
+        context_flush(call, SHMEM_CTX_DEFAULT);
+    if ((runtime.all_mapped || is_scanning) && !SHMEM_CTX_DEFAULT->log &&
+        ph_empty_polls % POLLS_PER_PROGRESS) {
         ph_polled(false);
         return;
     }
-    context_flush(call, SHMEM_CTX_DEFAULT);
     ph_flush_all();
     bool worked = ph_deferred_progress();
     ph_polled(ph_progress() || worked);
@@ -45,7 +51,7 @@ void wait_if_spinning(const char *call, const void *address, uint64_t value)
     uint64_t *last = &history.reads[(uintptr_t)address / sizeof(uint64_t) % RECENT_READS];
     uint64_t read = (uintptr_t)address + value * 0x9e3779b97f4a7c15U;
     if (*last == read)
-        poll_once(call);
+        poll_once(call, address);
     *last = read;
 }
 
@@ -186,7 +192,7 @@ static bool keep_looking(const struct condition *condition, struct ph_wait *wait
     PH_WAITING(condition->call, describe, condition);
     if (condition->blocks)
         return wait_step(condition->call, wait);
-    poll_once(condition->call);
+    poll_once(condition->call, condition->variables);
     return false;
 }
 

@@ -42,6 +42,7 @@ CHECK_STEP(verify_global, bench_expect(global_word == (me == 1 ? iterations : 0)
 
 /* These find nothing to wait for. */
 STREAM(test, if (shmem_long_test(flag, SHMEM_CMP_NE, 0)) bench_expect(false))
+STREAM(test_each, if (shmem_long_test(&source[i % 64], SHMEM_CMP_EQ, 0)) bench_expect(false))
 STREAM(wait_until, shmem_long_wait_until(flag, SHMEM_CMP_EQ, 0))
 STREAM(fence, shmem_fence())
 STREAM(quiet, shmem_quiet())
@@ -52,8 +53,10 @@ STREAM(test_lock, bench_expect(shmem_test_lock(lock) == 0); shmem_clear_lock(loc
 BENCH_CASES({"fetch-64", sizeof(long), prepare, .run = fetch},
             {"fetch-or-64", 0, prepare, .run = fetch_or},
             {"add-global", 0, prepare, add_global, .verify = verify_global},
-            {"test", 0, prepare, .run = test}, {"wait-until", 0, prepare, .run = wait_until},
-            {"fence", .run = fence}, {"quiet", .run = quiet}, {"accessible", .run = accessible},
+            {"test", 0, prepare, .run = test},
+            {"test-each", sizeof(long[64]), prepare, .run = test_each},
+            {"wait-until", 0, prepare, .run = wait_until}, {"fence", .run = fence},
+            {"quiet", .run = quiet}, {"accessible", .run = accessible},
             {"lone-lock", .run = lone_lock}, {"test-lock", .run = test_lock})
 
 #if HAS_SHMEM_1_5
