@@ -194,6 +194,12 @@ static inline bool is_word(const struct ph_record *record)
     return (unsigned)record->kind - PH_RECORD_WORD_GET < PH_RECORD_KINDS - PH_RECORD_WORD_GET;
 }
 
+/* The record is not checked yet, and its window may be closed, so this makes no pointer into it. */
+static inline void prefetch_word(const struct window *windows, const struct ph_record *record)
+{
+    __builtin_prefetch((void *)((uintptr_t)windows[record->detail & 1].base + offset_of(record)));
+}
+
 static inline void update_word(char *word, unsigned width, enum ph_atomic_op op, uint64_t operand)
 {
     if (ph_likely(width >= 4))
@@ -214,7 +220,7 @@ apply_words(struct pass *pass, const struct ph_record *record, const struct ph_r
                                      window_of(pass, PH_WINDOW_GLOBALS)};
     for (; record < end && is_word(record); record++) {
         if (end - record > AHEAD && is_word(record + AHEAD))
-            __builtin_prefetch(windows[record[AHEAD].detail & 1].base + offset_of(record + AHEAD));
+            prefetch_word(windows, record + AHEAD);
         struct ph_record head = *record;
         const struct window *window = &windows[head.detail & 1];
         unsigned width = 1U << scale_of(&head);
