@@ -30,6 +30,8 @@ libshmem_la_SOURCES = \
 	runtime/far.h \
 	runtime/globals.c \
 	runtime/globals.h \
+	runtime/handles.c \
+	runtime/handles.h \
 	runtime/heap.c \
 	runtime/heap.h \
 	runtime/image.c \

@@ -4,6 +4,7 @@
 #include "transport/base/system.h"
 #include "transport/memory/segment.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -19,7 +20,7 @@ enum {
 };
 
 /* A chunk is the place of one huge page. */
-enum chunk { SMALL, RETURNED /* after being AHEAD */, AHEAD, FILLED };
+enum chunk { SMALL, RETURNED /* after being AHEAD */, PINNED, AHEAD, FILLED };
 
 static struct backing {
     char *base;
@@ -66,7 +67,7 @@ static bool is_huge(size_t offset)
 
 static bool may_collapse(size_t start)
 {
-    return backing.failures < FAILURES_BORNE && !is_huge(start) &&
+    return backing.failures < FAILURES_BORNE && *chunk_at(start) < PINNED &&
            start + backing.chunk_bytes <= backing.size;
 }
 
@@ -75,7 +76,10 @@ static bool collapse(size_t start)
 {
     (void)*(volatile char *)(backing.base + start); /* It refuses a range with no page at all. */
     bool done = madvise(backing.base + start, backing.chunk_bytes, MADV_COLLAPSE) == 0;
-    backing.failures = done ? 0 : backing.failures + 1;
+    if (!done && errno == EAGAIN) /* as by a NIC, which says nothing about other chunks */
+        *chunk_at(start) = PINNED;
+    else
+        backing.failures = done ? 0 : backing.failures + 1;
     return done;
 }
 
@@ -135,15 +139,17 @@ void backing_review(void)
 /* Returns false if the pages could not all be given back. */
 static bool discard(size_t start, size_t end)
 {
-    for (size_t offset = ph_round_up(start, backing.chunk_bytes); offset < end;
+    if (start >= end)
+        return true;
+    for (size_t offset = ph_round_down(start, backing.chunk_bytes); offset < end;
          offset += backing.chunk_bytes) {
         unsigned char *chunk = chunk_at(offset);
         if (*chunk == AHEAD)
             backing.ahead -= backing.chunk_bytes;
-        if (*chunk >= AHEAD)
+        if (*chunk >= PINNED)
             *chunk = *chunk == AHEAD ? RETURNED : SMALL;
     }
-    return start >= end || ph_window_discard(PH_WINDOW_HEAP, start, end - start);
+    return ph_window_discard(PH_WINDOW_HEAP, start, end - start);
 }
 
 /* Narrows a range to whole pages, be they small or huge. */
@@ -153,10 +159,16 @@ static void narrow(size_t *start, size_t *end)
     *end = ph_round_down(*end, is_huge(*end) ? backing.chunk_bytes : ph_page_size());
 }
 
-void backing_release(size_t offset, size_t size)
+/* This splits any huge page that is partly in use: many such holes would add up. */
+void backing_release_hole(size_t offset, size_t size)
+{
+    discard(ph_round_up(offset, ph_page_size()), ph_round_down(offset + size, ph_page_size()));
+}
+
+void backing_release_tail(size_t offset, size_t size)
 {
     size_t start = ph_min(offset, backing.size);
-    size_t end = ph_min(offset + size, backing.size);
+    size_t end = ph_min(offset + size + backing.chunk_bytes, backing.size);
     narrow(&start, &end);
     discard(start, end);
 }

@@ -15,7 +15,10 @@ void backing_close(void);
 void backing_prepare(size_t offset, size_t size, size_t heap_used);
 
 void backing_zero(size_t offset, size_t size);
-void backing_release(size_t offset, size_t size);
+
+/* Free memory between blocks, and behind the last one. */
+void backing_release_hole(size_t offset, size_t size);
+void backing_release_tail(size_t offset, size_t size);
 
 /* How much freed memory to keep, so that allocating in a loop does not fault. */
 size_t backing_worth_keeping(void);

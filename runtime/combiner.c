@@ -1,5 +1,7 @@
 #include "runtime/combiner.h"
 
+#include "transport/base/cpu.h"
+
 #include <stdlib.h>
 
 enum {
@@ -103,7 +105,7 @@ static void empty_shadow(struct combiner *combiner)
 /* It does not depend on the kind, so that a piece of memory has one patch. */
 static size_t first_slot(uintptr_t key)
 {
-    return key / PATCH_TARGETS * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DIRECTORY_BITS);
+    return ph_scatter(key / PATCH_TARGETS) >> (64 - DIRECTORY_BITS);
 }
 
 /* NULL if the shadow is full. */

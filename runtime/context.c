@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "runtime/handles.h"
 #include <stdlib.h>
 
 struct photon_shmem_context photon_shmem_default_context;
@@ -134,12 +135,8 @@ void context_await(const char *call, const struct ph_counter *counter, int rank)
 
 void context_flush(const char *call, shmem_ctx_t handle)
 {
-    struct ph_context *engine = handle ? context_of(call, handle)->engine : NULL;
-    if (engine && atomic_load_explicit(&engine->has_open_batches, memory_order_relaxed)) {
-        ph_enter(engine);
-        ph_flush(engine);
-        ph_leave(engine);
-    }
+    if (handle)
+        ph_flush_if_open(context_of(call, handle)->engine);
 }
 
 /* Elsewhere than on a node, every context batches all the time. */

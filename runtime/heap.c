@@ -109,8 +109,8 @@ size_t heap_used(void)
 
 static void release(size_t offset, size_t size)
 {
-    bool is_last = offset >= allocator_end(&allocator);
-    backing_release(offset, is_last ? size + ph_huge_page_size() : size);
+    (offset < allocator_end(&allocator) ? backing_release_hole : backing_release_tail)(offset,
+                                                                                       size);
 }
 
 /* After any change: tells the range checks and core dumps how far the heap reaches. */
@@ -122,7 +122,10 @@ static void publish(void)
         dumped = ph_min(ph_round_up(end, STEP), window.size);
         madvise(window.base, dumped, MADV_DODUMP);
     }
-    if (allocator.unreturned > crumbs + backing_worth_keeping()) {
+    /* What is kept counts against the limit, or filling a granted block could pass it. */
+    size_t kept = ph_min(backing_worth_keeping(), limit - allocator.used + STEP);
+    crumbs = ph_min(crumbs, allocator.unreturned);
+    if (allocator.unreturned > crumbs + kept) {
         allocator_trim(&allocator, 2 * ph_page_size(), release);
         crumbs = allocator.unreturned;
     }

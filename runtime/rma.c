@@ -33,6 +33,8 @@ static inline void get(const char *call, shmem_ctx_t handle, void *dest, const v
     symmetric_resolve(call, &from, handle, source, bytes, pe, READS);
     if (from.mapped) {
         ph_copy(dest, from.mapped, bytes);
+        if (blocking)
+            rma_complete_get();
         return;
     }
     struct ph_counter counter = PH_COUNTER_INIT;

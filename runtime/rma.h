@@ -48,4 +48,10 @@ static inline size_t rma_span(const struct strides *strides, ptrdiff_t stride, s
 /* Within this process. */
 void rma_copy_strided(void *dest, const void *source, const struct strides *);
 
+/* A blocking get is complete on return, so no later access may pass its loads. */
+static inline void rma_complete_get(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
 #endif

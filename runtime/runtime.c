@@ -1,44 +1,10 @@
 #include "runtime/runtime.h"
 
-#include <stdlib.h>
-
-enum { HANDLES_KEPT_STALE = 64 };
-
 struct runtime runtime;
 struct photon_shmem_layout photon_shmem_layout;
-
-struct spare_handle {
-    struct spare_handle *next;
-    void *handle;
-};
 
 void runtime_not_initialized(const char *call)
 {
     ph_fatal(call, runtime.epoch ? "called after shmem_finalize; move the call before it"
                                  : "called before shmem_init; call shmem_init first");
-}
-
-void *handle_take(struct handle_pool *pool, size_t bytes)
-{
-    struct spare_handle *spare = NULL;
-    ph_lock(&pool->lock);
-    if (pool->count > HANDLES_KEPT_STALE) {
-        spare = pool->oldest;
-        pool->oldest = spare->next;
-        pool->count--;
-    }
-    ph_unlock(&pool->lock);
-    void *handle = spare ? spare->handle : ph_alloc_zeroed(1, bytes);
-    free(spare);
-    return handle;
-}
-
-void handle_give(struct handle_pool *pool, void *handle)
-{
-    struct spare_handle *spare = ph_alloc(sizeof *spare);
-    *spare = (struct spare_handle){.handle = handle};
-    ph_lock(&pool->lock);
-    *(pool->count++ ? &pool->newest->next : &pool->oldest) = spare;
-    pool->newest = spare;
-    ph_unlock(&pool->lock);
 }

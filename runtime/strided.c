@@ -91,6 +91,8 @@ static void transfer(const char *call, shmem_ctx_t handle, void *dest, const voi
         rma_copy_strided(target.mapped, source, strides);
     else
         rma_copy_strided(dest, target.mapped, strides);
+    if (access == READS)
+        rma_complete_get();
 }
 
 void rma_put_strided(const char *call, shmem_ctx_t handle, void *dest, const void *source,

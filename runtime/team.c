@@ -1,6 +1,7 @@
 #include "runtime/team.h"
 
 #include "runtime/context.h"
+#include "runtime/handles.h"
 
 #include <stdlib.h>
 

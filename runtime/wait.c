@@ -10,8 +10,9 @@ enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
 enum { RECENT_READS = 16, POLLS_PER_PROGRESS = 16 };
 
-/* A thread's latest reads, by address, and where its last search for any variable ended. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct history {
+/* A thread's latest reads, by address; what it polled last; and where its last search for any
+ * variable ended. */
+static _Thread_local struct history {
     uint64_t reads[RECENT_READS];
     uintptr_t last_polled;
     const void *searched;
@@ -49,7 +50,7 @@ static void poll_once(const char *call, const void *variable)
 void wait_if_spinning(const char *call, const void *address, uint64_t value)
 {
     uint64_t *last = &history.reads[(uintptr_t)address / sizeof(uint64_t) % RECENT_READS];
-    uint64_t read = (uintptr_t)address + value * 0x9e3779b97f4a7c15U;
+    uint64_t read = (uintptr_t)address + ph_scatter(value);
     if (*last == read)
         poll_once(call, address);
     *last = read;

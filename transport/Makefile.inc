@@ -3,6 +3,7 @@ libphoton_la_SOURCES = \
 	transport/backend/backend.c \
 	transport/backend/backend.h \
 	transport/backend/choice.c \
+	transport/backend/greeting.h \
 	transport/backend/module.c \
 	transport/backend/module.h \
 	transport/backend/offers.c \
@@ -28,6 +29,9 @@ libphoton_la_SOURCES = \
 	transport/base/arithmetic.h \
 	transport/base/backoff.c \
 	transport/base/backoff.h \
+	transport/base/clock.c \
+	transport/base/clock.h \
+	transport/base/cpu.h \
 	transport/base/error.c \
 	transport/base/error.h \
 	transport/base/leaks.c \
@@ -104,9 +108,11 @@ libphoton_la_SOURCES = \
 	transport/pwc/port.c \
 	transport/pwc/port.h \
 	transport/pwc/progress.c \
+	transport/pwc/progress.h \
 	transport/pwc/record.h \
 	transport/pwc/requests.c \
 	transport/pwc/requests.h \
+	transport/pwc/retire.c \
 	transport/pwc/stream.c \
 	transport/pwc/stream.h \
 	transport/pwc/transfer.c \

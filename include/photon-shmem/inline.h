@@ -56,11 +56,17 @@ PHOTON_SHMEM_INLINE void *photon_shmem_locate(shmem_ctx_t __ctx, int __kind, con
 /* Beyond this, the library copies better than memcpy. */
 enum { PHOTON_SHMEM_LONGEST_COPY = 2048 };
 
+enum { PHOTON_SHMEM_PUT, PHOTON_SHMEM_GET, PHOTON_SHMEM_GET_NBI };
+
+/* A blocking get is complete on return, so no later access may pass it. Free on x86. */
+#define PHOTON_SHMEM_GOT __atomic_thread_fence(__ATOMIC_ACQUIRE)
+
 /* Returns whether it made the copy. An aligned scalar moves in one store, for those who poll it. */
-PHOTON_SHMEM_INLINE int photon_shmem_copy(shmem_ctx_t __ctx, int __puts, void *__dest,
+PHOTON_SHMEM_INLINE int photon_shmem_copy(shmem_ctx_t __ctx, int __way, void *__dest,
                                           const void *__source, size_t __count, size_t __width,
                                           int __pe)
 {
+    int __puts = __way == PHOTON_SHMEM_PUT;
     size_t __bytes;
     void *__remote;
     if (__builtin_mul_overflow(__count, __width, &__bytes) || __bytes > PHOTON_SHMEM_LONGEST_COPY)
@@ -84,6 +90,8 @@ PHOTON_SHMEM_INLINE int photon_shmem_copy(shmem_ctx_t __ctx, int __puts, void *_
     else
         __builtin_memcpy(__dest, __source, __bytes);
     __asm__ __volatile__("" : : : "memory");
+    if (__way == PHOTON_SHMEM_GET)
+        PHOTON_SHMEM_GOT;
     return 1;
 }
 
@@ -120,11 +128,11 @@ PHOTON_SHMEM_INLINE int photon_shmem_put_off(struct photon_shmem_log *__log, uns
         FAST return PHOTON_SHMEM_LIBRARY(shmem_ctx_##NAME)(__ctx, PHOTON_SHMEM_SPREAD ARGUMENTS);  \
     }
 
-#define PHOTON_SHMEM_COPY(NAME, T, WIDTH, PUTS)                                \
+#define PHOTON_SHMEM_COPY(NAME, T, WIDTH, WAY)                                 \
     PHOTON_SHMEM_BOTH(                                                         \
         void, NAME, (T * __dest, const T *__source, size_t __count, int __pe), \
         (__dest, __source, __count, __pe),                                     \
-        if (photon_shmem_copy(__ctx, PUTS, __dest, __source, __count, WIDTH, __pe)) return;)
+        if (photon_shmem_copy(__ctx, WAY, __dest, __source, __count, WIDTH, __pe)) return;)
 
 /* ACCESS works on *__at, the mapped element. */
 #define PHOTON_SHMEM_SCALAR(RESULT, NAME, T, KIND, PARAMETERS, ARGUMENTS, ACCESS)       \
@@ -141,23 +149,23 @@ PHOTON_SHMEM_INLINE int photon_shmem_put_off(struct photon_shmem_log *__log, uns
                         (__object, __value, __pe), ACCESS)
 
 #define PHOTON_SHMEM_INLINE_RMA(NAME, T, A)                                                  \
-    PHOTON_SHMEM_COPY(NAME##put, T, sizeof(T), 1)                                            \
-    PHOTON_SHMEM_COPY(NAME##get, T, sizeof(T), 0)                                            \
-    PHOTON_SHMEM_COPY(NAME##put_nbi, T, sizeof(T), 1)                                        \
-    PHOTON_SHMEM_COPY(NAME##get_nbi, T, sizeof(T), 0)                                        \
+    PHOTON_SHMEM_COPY(NAME##put, T, sizeof(T), PHOTON_SHMEM_PUT)                             \
+    PHOTON_SHMEM_COPY(NAME##get, T, sizeof(T), PHOTON_SHMEM_GET)                             \
+    PHOTON_SHMEM_COPY(NAME##put_nbi, T, sizeof(T), PHOTON_SHMEM_PUT)                         \
+    PHOTON_SHMEM_COPY(NAME##get_nbi, T, sizeof(T), PHOTON_SHMEM_GET_NBI)                     \
     PHOTON_SHMEM_UPDATE(void, NAME##p, T, PHOTON_SHMEM_PLAIN, *(volatile T *)__at = __value; \
                         PHOTON_SHMEM_CLOBBER; return;)                                       \
     PHOTON_SHMEM_READ(NAME##g, T, PHOTON_SHMEM_PLAIN, PHOTON_SHMEM_CLOBBER;                  \
-                      return *(volatile T *)__at;)
+                      T __seen = *(volatile T *)__at; PHOTON_SHMEM_GOT; return __seen;)
 
 /* The target may be this PE, whose plain accesses to the same object must stay in order. */
 #define PHOTON_SHMEM_CLOBBER __asm__ __volatile__("" : : : "memory")
 
-#define PHOTON_SHMEM_INLINE_SIZED(BITS, BYTES)         \
-    PHOTON_SHMEM_COPY(put##BITS, void, BYTES, 1)       \
-    PHOTON_SHMEM_COPY(get##BITS, void, BYTES, 0)       \
-    PHOTON_SHMEM_COPY(put##BITS##_nbi, void, BYTES, 1) \
-    PHOTON_SHMEM_COPY(get##BITS##_nbi, void, BYTES, 0)
+#define PHOTON_SHMEM_INLINE_SIZED(BITS, BYTES)                        \
+    PHOTON_SHMEM_COPY(put##BITS, void, BYTES, PHOTON_SHMEM_PUT)       \
+    PHOTON_SHMEM_COPY(get##BITS, void, BYTES, PHOTON_SHMEM_GET)       \
+    PHOTON_SHMEM_COPY(put##BITS##_nbi, void, BYTES, PHOTON_SHMEM_PUT) \
+    PHOTON_SHMEM_COPY(get##BITS##_nbi, void, BYTES, PHOTON_SHMEM_GET_NBI)
 
 #define PHOTON_SHMEM_INLINE_EXTENDED_AMO(NAME, T, A)                                 \
     PHOTON_SHMEM_READ(NAME##atomic_fetch, T, PHOTON_SHMEM_POLLED, T __old;           \
@@ -200,8 +208,14 @@ PHOTON_SHMEM_INLINE int photon_shmem_put_off(struct photon_shmem_log *__log, uns
                         (__object, __cond, __value, __pe),                                        \
                         return __sync_val_compare_and_swap(__at, __cond, __value);)
 
-/* Only what holds at the first look. The acquire makes earlier writes visible, as in the library.
- */
+PHOTON_SHMEM_INLINE int photon_shmem_compares(int __cmp, int __less, int __equal)
+{
+    return (__cmp == SHMEM_CMP_EQ && __equal) || (__cmp == SHMEM_CMP_NE && !__equal) ||
+           (__cmp == SHMEM_CMP_GT && !__less && !__equal) || (__cmp == SHMEM_CMP_GE && !__less) ||
+           (__cmp == SHMEM_CMP_LT && __less) || (__cmp == SHMEM_CMP_LE && (__less || __equal));
+}
+
+/* Only what holds at the first look. The acquire makes earlier writes visible. */
 #define PHOTON_SHMEM_INLINE_WAIT(NAME, T, A)                                            \
     PHOTON_SHMEM_INLINE int photon_shmem_##NAME##holds(T *__ivar, int __cmp, T __value) \
     {                                                                                   \
@@ -209,12 +223,7 @@ PHOTON_SHMEM_INLINE int photon_shmem_put_off(struct photon_shmem_log *__log, uns
         if (!SHMEM_CTX_DEFAULT->updating_pes)                                           \
             return 0;                                                                   \
         __seen = __atomic_load_n(__ivar, __ATOMIC_ACQUIRE);                             \
-        return (__cmp == SHMEM_CMP_EQ && __seen == __value) ||                          \
-               (__cmp == SHMEM_CMP_NE && __seen != __value) ||                          \
-               (__cmp == SHMEM_CMP_GT && __seen > __value) ||                           \
-               (__cmp == SHMEM_CMP_GE && __seen >= __value) ||                          \
-               (__cmp == SHMEM_CMP_LT && __seen < __value) ||                           \
-               (__cmp == SHMEM_CMP_LE && __seen <= __value);                            \
+        return photon_shmem_compares(__cmp, __seen < __value, __seen == __value);       \
     }                                                                                   \
     PHOTON_SHMEM_INLINE void shmem_##NAME##wait_until(T *__ivar, int __cmp, T __value)  \
     {                                                                                   \

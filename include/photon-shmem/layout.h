@@ -45,7 +45,7 @@ struct photon_shmem_context {
     const struct photon_shmem_peer *peers;
     unsigned pes;
     unsigned polling_pes;         /* for the atomics that programs spin on */
-    unsigned updating_pes;        /* for those that a session may put off */
+    unsigned updating_pes;        /* for those that a session may put off, and for waits */
     unsigned all_mapped;          /* fence and quiet are just CPU barriers */
     struct photon_shmem_log *log; /* during a batch session */
     void *state;

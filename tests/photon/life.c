@@ -58,6 +58,31 @@ CASE(api_put_after_the_target_has_finalized)
     free(area.of);
 }
 
+/* The memory is the program's again as soon as finalize returns, even in the middle of a put. */
+CASE(huge_put_ends_at_the_targets_finalize)
+{
+    enum { BYTES = 64 << 20, TAIL = 4096 };
+    begin();
+    struct area area = area_new(BYTES);
+    char *tail = area.memory + BYTES - TAIL;
+    if (me == 1) {
+        memset(area.memory, 1, BYTES);
+        OK(photon_put_with_completion(0, BYTES, AT(area, me, 0), AT(area, 0, 0), number(1),
+                                      number(2), NO_REMOTE));
+        CHECK_EQ(await_local(), 1);
+    }
+    while (me == 0 && !__atomic_load_n(area.memory, __ATOMIC_ACQUIRE))
+        usleep(50);
+    OK(photon_finalize());
+    memset(tail, 7, TAIL);
+    begin();
+    barrier();
+    CHECK_FILLED(tail, TAIL, 7);
+    end();
+    free(area.memory);
+    free(area.of);
+}
+
 static void refuse(struct photon_config_t config)
 {
     REFUSED(photon_init(&config));

@@ -3,6 +3,7 @@
 #include "transport/base/system.h"
 
 #include <criterion/criterion.h>
+#include <ucontext.h>
 
 enum { VISITS = 300 };
 
@@ -57,6 +58,37 @@ Test(lock, one_in_shared_memory_favours_nobody)
         ph_unlock(&lock);
     }
     cr_assert(!lock.favourite && another_thread_gets_it());
+}
+
+static ucontext_t travelling, carrier;
+static volatile bool was_favourite;
+
+static void look_at_each_stop(void)
+{
+    for (;;) {
+        was_favourite = ph_lock_is_favourite(&lock);
+        swapcontext(&travelling, &carrier);
+    }
+}
+
+static void *carry(void *unused)
+{
+    swapcontext(&carrier, &travelling);
+    return unused;
+}
+
+Test(lock, favour_does_not_follow_a_stack_to_another_thread)
+{
+    static char stack[256 * 1024];
+    bool favoured = earn_favour();
+    getcontext(&travelling);
+    travelling.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&travelling, look_at_each_stop, 0);
+    carry(NULL);
+    cr_assert_eq(was_favourite, favoured);
+    pthread_t other;
+    cr_assert(pthread_create(&other, NULL, carry, NULL) == 0 && pthread_join(other, NULL) == 0);
+    cr_assert(!was_favourite);
 }
 
 /* As the helper thread does, so that each visit ends a new favour. */

@@ -3,6 +3,7 @@
 #include "config.h"
 #include "tools/common/words.h"
 #include "transport/backend/backend.h"
+#include "transport/base/arithmetic.h"
 #include "transport/base/system.h"
 #include "transport/base/topology.h"
 
@@ -14,8 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { MEBIBYTE = 1 << 20 };
 
 static struct ph_settings settings;
 
@@ -72,7 +71,7 @@ static void print_places(hwloc_topology_t machine)
     for (hwloc_obj_t node = NULL;
          (node = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_NUMANODE, node));) {
         printf("  NUMA node %u: %ju MiB, ", node->os_index,
-               (uintmax_t)node->attr->numanode.local_memory / MEBIBYTE);
+               (uintmax_t)node->attr->numanode.local_memory / PH_MIB);
         print_cpus(node->cpuset);
     }
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(machine, device));) {
@@ -103,7 +102,7 @@ static void print_topology(void)
     }
     if (ph_cpu_quota() != SIZE_MAX)
         printf("  CPU quota: %zu\n", ph_cpu_quota());
-    printf("  memory for symmetric heaps: up to %zu MiB\n", ph_memory_limit() / MEBIBYTE);
+    printf("  memory for symmetric heaps: up to %zu MiB\n", ph_memory_limit() / PH_MIB);
     hwloc_bitmap_free(bound);
     hwloc_topology_destroy(machine);
 }

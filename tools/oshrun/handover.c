@@ -142,7 +142,7 @@ static bool is_passed_on(const char *name, const struct options *options)
             return true;
     }
     return starts_with(name, "SHMEM_") || starts_with(name, "SMA_") ||
-           starts_with(name, "PHOTON_") || starts_with(name, "FI_");
+           starts_with(name, "PHOTON_") || starts_with(name, "LCI_") || starts_with(name, "FI_");
 }
 
 static void add_exports(struct words *command, const struct options *options)

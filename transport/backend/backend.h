@@ -79,6 +79,10 @@ struct ph_backend_ops {
     bool (*has_mail)(struct ph_backend *);
     /* Optional: whether the peer has closed its end. Over a network the engine says goodbye. */
     bool (*has_exited)(struct ph_backend *, uint64_t peer);
+    /* Optional: whether part of something long has come or gone since the last call. */
+    bool (*has_moved)(struct ph_backend *, uint64_t peer);
+    /* Optional: returns once no peer is copying to or from that region. Needs no lock. */
+    void (*await_copies)(struct ph_backend *, uint64_t dead_key);
     /* Optional pair. Registers memory for peers' transfers; NULL if that is not possible. */
     void *(*expose)(struct ph_backend *, void *base, size_t bytes, struct ph_remote_key *);
     void (*conceal)(struct ph_backend *, void *exposure);

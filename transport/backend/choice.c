@@ -66,14 +66,14 @@ static bool fabric_beats_tcp(const struct ph_settings *settings)
 }
 
 /* Collective. PE 0 decides; libfabric still falls back on its own TCP if another host differs. */
-static struct ph_backend *fabric_or_tcp(const struct ph_settings *settings, struct ph_error *error)
+static const char *fabric_or_tcp(const struct ph_settings *settings)
 {
     bool fabric = ph_job.rank == 0 && fabric_beats_tcp(settings);
     if (!rehearsal) {
         ph_boot_publish(PH_TOPIC_ADAPTER, ph_job.rank == 0 ? &fabric : NULL, sizeof fabric);
         ph_boot_fetch(PH_TOPIC_ADAPTER, 0, &fabric, sizeof fabric);
     }
-    return open_module(fabric ? "fi" : "tcp", settings, error);
+    return fabric ? "fi" : "tcp";
 }
 
 /* Collective. The objection that counts is left in the error of the one PE that should report it.
@@ -124,10 +124,11 @@ static struct ph_backend *prefer_verbs(const struct ph_settings *settings, struc
         return verbs;
     struct ph_settings rest = *settings;
     rest.fabric_shuns_verbs = ph_module_is_installed("verbs");
-    struct ph_backend *other = fabric_or_tcp(&rest, error);
+    const char *name = fabric_or_tcp(&rest);
+    struct ph_backend *other = open_module(name, &rest, error);
     if (other && *cause.text && !rehearsal)
         ph_warn(PH_ENGINE, "using %s, not verbs (PHOTON_BACKEND=%s hides this line): %s",
-                other->description, other->keeps_order ? "tcp" : "fi", cause.text);
+                other->description, name, cause.text);
     return other;
 }
 
@@ -150,8 +151,7 @@ struct ph_backend *ph_backend_load(const struct ph_settings *settings, void (*at
         return prefer_verbs(settings, error);
     }
     explain("auto", "a job on one host keeps off the network, unless it names a device");
-    return *settings->interface ? fabric_or_tcp(settings, error)
-                                : open_module("tcp", settings, error);
+    return open_module(*settings->interface ? fabric_or_tcp(settings) : "tcp", settings, error);
 }
 
 const char *ph_backend_rehearse(const struct ph_settings *settings, int hosts, FILE *reasons,

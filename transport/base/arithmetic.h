@@ -54,6 +54,12 @@ static inline bool ph_within(uint64_t offset, uint64_t bytes, uint64_t size)
     return offset <= size && bytes <= size - offset;
 }
 
+/* The cheapest hash: only its high bits are good. */
+static inline uint64_t ph_scatter(uint64_t value)
+{
+    return value * 0x9e3779b97f4a7c15U;
+}
+
 /* Folds a value into a hash, so that every input bit reaches every output bit. */
 static inline uint64_t ph_mix(uint64_t hash, uint64_t value)
 {

@@ -1,10 +1,10 @@
 #include "transport/base/backoff.h"
 
 #include "transport/base/arithmetic.h"
+#include "transport/base/cpu.h"
 
 #include <sched.h>
 #include <stdatomic.h>
-#include <time.h>
 
 /* A pause takes a good part of a cache line's trip between cores, so the first rounds have none. */
 enum { ROUNDS_BEFORE_PAUSE = 16, ROUNDS_BEFORE_CLOCK = 48, POLLS_BEFORE_CLOCK = 1024 };
@@ -27,19 +27,6 @@ static _Atomic enum ph_crowding crowding;
 
 /* Counting cores cannot see other jobs, containers or the program's own threads; this can. */
 static atomic_bool yield_switched;
-
-uint64_t ph_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * PH_SECOND + (uint64_t)now.tv_nsec;
-}
-
-void ph_sleep(uint64_t nanoseconds)
-{
-    struct timespec time = {(time_t)(nanoseconds / PH_SECOND), (long)(nanoseconds % PH_SECOND)};
-    nanosleep(&time, NULL);
-}
 
 void ph_backoff_configure(enum ph_crowding value)
 {

@@ -2,18 +2,11 @@
 #ifndef PH_BASE_BACKOFF_H
 #define PH_BASE_BACKOFF_H
 
+#include "transport/base/clock.h"
 #include "transport/base/tally.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-#define PH_MICROSECOND UINT64_C(1000)
-#define PH_MILLISECOND UINT64_C(1000000)
-#define PH_SECOND UINT64_C(1000000000)
-
-/* Monotonic nanoseconds. */
-uint64_t ph_now(void);
-void ph_sleep(uint64_t nanoseconds);
 
 /* What waiting costs the other PEs of the host. */
 enum ph_crowding {
@@ -49,25 +42,6 @@ static inline void ph_polled(bool found_work)
     ph_tally_wait(false);
     if (++ph_empty_polls % PH_EMPTY_POLLS_PER_LOOK == 0)
         ph_yield_if_spinning();
-}
-
-/* Starts fetching a cache line that is about to be written. */
-static inline void ph_prefetch_for_write(const void *address)
-{
-#if defined(__x86_64__)
-    __asm__("prefetchw %0" : : "m"(*(const char *)address)); /* Compilers would emit a read. */
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}
-
-static inline void ph_cpu_relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb" ::: "memory");
-#endif
 }
 
 #endif

@@ -33,7 +33,7 @@ static bool favourite_is_inside(const struct ph_lock *lock)
 
 static void count_streak(struct ph_lock *lock)
 {
-    uintptr_t self = (uintptr_t)__builtin_thread_pointer();
+    uintptr_t self = ph_thread_identity();
     lock->streak = lock->last_holder == self ? lock->streak + 1 : 0;
     lock->last_holder = self;
     if (ph_likely(lock->streak != (uint32_t)FIRST_STREAK << lock->upsets))

@@ -7,6 +7,7 @@
 #define PH_BASE_LOCK_H
 
 #include "transport/base/arithmetic.h"
+#include "transport/base/cpu.h"
 
 #include <stdatomic.h>
 
@@ -32,8 +33,7 @@ void ph_lock_shun_favour(void);
 
 PH_INLINE bool ph_lock_is_favourite(const struct ph_lock *lock)
 {
-    return atomic_load_explicit(&lock->favourite, memory_order_relaxed) ==
-           (uintptr_t)__builtin_thread_pointer();
+    return atomic_load_explicit(&lock->favourite, memory_order_relaxed) == ph_thread_identity();
 }
 
 PH_INLINE bool ph_lock_by_favour(struct ph_lock *lock)

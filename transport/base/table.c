@@ -1,5 +1,6 @@
 #include "transport/base/table.h"
 
+#include "transport/base/arithmetic.h"
 #include "transport/base/error.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@ enum { FIRST_BITS = 6 };
 
 static struct ph_entry **bucket(const struct ph_table *table, uint64_t key)
 {
-    return &table->buckets[key * 0x9e3779b97f4a7c15U >> (64 - table->bits)];
+    return &table->buckets[ph_scatter(key) >> (64 - table->bits)];
 }
 
 static size_t bucket_count(const struct ph_table *table)

@@ -10,7 +10,10 @@
 #include <unistd.h>
 
 static struct ph_exchange exchange;
-static char *gathered[PH_TOPICS];
+static struct topic {
+    char *all;
+    size_t stride;
+} topics[PH_TOPICS];
 
 static void *gather(const void *mine, size_t bytes)
 {
@@ -20,16 +23,33 @@ static void *gather(const void *mine, size_t bytes)
     return all;
 }
 
+/* Every PE keeps a slot for every other, so the zeros that end all of them are left out. */
+static size_t bytes_worth_gathering(const char *data, uint32_t bytes)
+{
+    while (bytes && !data[bytes - 1])
+        bytes--;
+    uint32_t *all = gather(&bytes, sizeof bytes);
+    size_t most = 1;
+    for (int rank = 0; rank < exchange.size; rank++)
+        most = ph_max(most, all[rank]);
+    free(all);
+    return most;
+}
+
 static void publish(enum ph_topic topic, const void *data, size_t bytes)
 {
     void *nothing = ph_alloc_zeroed(1, bytes);
-    gathered[topic] = gather(data ? data : nothing, bytes);
+    data = data ? data : nothing;
+    size_t stride = bytes_worth_gathering(data, bytes);
+    topics[topic] = (struct topic){gather(data, stride), stride};
     free(nothing);
 }
 
 static void fetch(enum ph_topic topic, int rank, void *data, size_t bytes)
 {
-    memcpy(data, gathered[topic] + (size_t)rank * bytes, bytes);
+    size_t stride = topics[topic].stride;
+    memset(data, 0, bytes);
+    memcpy(data, topics[topic].all + rank * stride, ph_min(stride, bytes));
 }
 
 /* Processes can share memory if they have the same kernel, network namespace and user. */

@@ -1,5 +1,6 @@
 #include "transport/collective/board.h"
 
+#include "transport/base/cpu.h"
 #include "transport/collective/mail.h"
 #include "transport/memory/commons.h"
 

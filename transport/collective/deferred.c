@@ -263,9 +263,3 @@ bool ph_deferred_has_calls(const struct ph_group *group)
     ph_unlock(&lock);
     return found;
 }
-
-void ph_deferred_finish(struct ph_group *group)
-{
-    for (struct ph_wait wait = {0}; ph_deferred_has_calls(group);)
-        ph_deferred_wait_step(&wait);
-}

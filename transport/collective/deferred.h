@@ -26,9 +26,8 @@ void ph_defer(struct ph_group *, struct ph_deferred *);
 /* Runs the call after the group's earlier ones, and returns when it is over. */
 void ph_call_in_turn(struct ph_group *, struct ph_deferred *);
 
-/* A group must have no call left by ph_group_destroy. The second waits for that. */
+/* A group must have no call left by ph_group_destroy. */
 bool ph_deferred_has_calls(const struct ph_group *);
-void ph_deferred_finish(struct ph_group *);
 
 /* How many groups have calls. */
 extern atomic_int ph_deferring_groups;

@@ -20,6 +20,7 @@ enum ph_call_kind {
 
 /* Every flag and message carries the signature of its call: the kind, and a digest of sizes. */
 enum { PH_KIND_BITS = 4, PH_SIGNATURE_BITS = 20 };
+_Static_assert(PH_CALL_KINDS <= 1 << PH_KIND_BITS, "a signature holds any kind");
 
 /* PEs that exchange messages as equals. */
 struct ph_circle {
@@ -75,7 +76,7 @@ static inline void ph_group_begin(struct ph_group *group, const char *call, enum
     group->call = call;
     if (ph_unlikely(!group->ready))
         ph_group_set_up(group);
-    uint64_t scattered = digest * 0x9e3779b97f4a7c15U >> (64 - PH_SIGNATURE_BITS + PH_KIND_BITS);
+    uint64_t scattered = ph_scatter(digest) >> (64 - PH_SIGNATURE_BITS + PH_KIND_BITS);
     group->signature = (uint32_t)scattered << PH_KIND_BITS | kind;
 }
 

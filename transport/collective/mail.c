@@ -6,12 +6,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum lane { DATA, INVITATION };
+enum purpose { DATA, INVITATION };
 
 struct envelope {
     uint64_t group;
     uint32_t signature;
-    uint32_t lane;
+    uint32_t purpose;
 };
 
 /* A message that came before its receive, or a receive that came before its message. */
@@ -30,7 +30,7 @@ static struct ph_table arrived, awaited;
 
 static uint64_t key_of(const struct letter *letter)
 {
-    return letter->envelope.group + 2 * (uint64_t)letter->rank + letter->envelope.lane;
+    return letter->envelope.group + 2 * (uint64_t)letter->rank + letter->envelope.purpose;
 }
 
 static struct letter *take_match(struct ph_table *table, const struct letter *letter)
@@ -97,26 +97,27 @@ static struct ph_context *enter(void)
     return context;
 }
 
-static void post_and_leave(const struct ph_group *group, int rank, enum lane lane, const void *data,
-                           size_t bytes)
+static void post_and_leave(const struct ph_group *group, int rank, enum purpose purpose,
+                           const void *data, size_t bytes)
 {
-    struct envelope envelope = {group->id, group->signature, lane};
+    struct envelope envelope = {group->id, group->signature, purpose};
     ph_send(context, rank, PH_SERVICE_COLLECTIVE, &envelope, sizeof envelope, data, bytes);
     ph_flush(context);
     ph_leave(context); /* The algorithms bound how far a sender runs ahead. */
 }
 
-static void post(const struct ph_group *group, int rank, enum lane lane, const void *data,
+static void post(const struct ph_group *group, int rank, enum purpose purpose, const void *data,
                  size_t bytes)
 {
     enter();
-    post_and_leave(group, rank, lane, data, bytes);
+    post_and_leave(group, rank, purpose, data, bytes);
 }
 
-static void collect(struct ph_group *group, int rank, enum lane lane, void *buffer, size_t bytes)
+static void collect(struct ph_group *group, int rank, enum purpose purpose, void *buffer,
+                    size_t bytes)
 {
     struct letter receive = {.rank = rank,
-                             .envelope = {.group = group->id, .lane = lane},
+                             .envelope = {.group = group->id, .purpose = purpose},
                              .contents = buffer,
                              .bytes = bytes};
     ph_lock(&lock);

@@ -1,7 +1,7 @@
 #include "transport/collective/pusher.h"
 
 #include "transport/base/arithmetic.h"
-#include "transport/base/backoff.h"
+#include "transport/base/clock.h"
 #include "transport/memory/copy.h"
 
 enum {

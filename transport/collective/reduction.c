@@ -1,10 +1,11 @@
 #include "transport/collective/reduction.h"
 
 #include "transport/base/arithmetic.h"
+#include "transport/base/sanitizer.h"
 
 /* The loader picks the widest clone that the CPU has. Its resolvers run before ThreadSanitizer
  * has started, which that cannot survive. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && !defined(PH_THREAD_SANITIZER)
 #define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORIZED

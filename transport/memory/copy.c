@@ -4,7 +4,7 @@
 #include "transport/memory/copy.h"
 
 #include "transport/base/arithmetic.h"
-#include "transport/base/backoff.h"
+#include "transport/base/cpu.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>

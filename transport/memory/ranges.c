@@ -4,12 +4,13 @@
 
 #include "transport/base/arithmetic.h"
 #include "transport/base/error.h"
+#include "transport/memory/segment.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_BITS = 6, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { FIRST_BITS = 6 };
 
 struct ph_range_cell {
     uint64_t label; /* the granule's hash, with the number in its low bits; 0 if the cell is free */
@@ -25,7 +26,7 @@ static unsigned class_of(size_t size)
 static uint64_t hash_of(uintptr_t address, unsigned class)
 {
     uint64_t granule = (address >> class) + ((uint64_t) class << 58);
-    return ph_round_down(granule * 0x9e3779b97f4a7c15U, PH_RANGE_NUMBERS);
+    return ph_round_down(ph_scatter(granule), PH_RANGE_NUMBERS);
 }
 
 static size_t home_of(const struct ph_ranges *ranges, uint64_t label)
@@ -51,7 +52,7 @@ static size_t place_of(const struct ph_ranges *ranges, uint64_t label, uint64_t 
 static void *zeroed_cells(size_t bytes)
 {
     void *cells = NULL;
-    if (bytes < HUGE_PAGE || posix_memalign(&cells, HUGE_PAGE, bytes) != 0)
+    if (bytes < ph_huge_page_size() || posix_memalign(&cells, ph_huge_page_size(), bytes) != 0)
         return ph_alloc_zeroed(1, bytes);
     madvise(cells, bytes, MADV_HUGEPAGE);
     return memset(cells, 0, bytes);

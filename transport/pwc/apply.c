@@ -283,16 +283,14 @@ bool ph_apply(struct ph_peer *peer, const void *records, size_t bytes, struct ph
         const struct ph_record *record = (const struct ph_record *)next;
         if (is_word(record)) {
             next = (const char *)apply_words(&pass, record, (const struct ph_record *)end);
-            if (!next)
-                return false;
-            continue;
+        } else {
+            size_t length = ph_record_length(record);
+            if (length > (size_t)(end - next))
+                return malformed(&pass, record);
+            next = apply_record(&pass, record) ? next + length : NULL;
         }
-        size_t length = ph_record_length(record);
-        if (length > (size_t)(end - next))
-            return malformed(&pass, record);
-        if (!apply_record(&pass, record))
+        if (!next)
             return false;
-        next += length;
         /* Readers see one record's stores before the next one's; this is what a fence rests on. */
         __atomic_thread_fence(__ATOMIC_RELEASE);
     }

@@ -9,7 +9,7 @@
 bool ph_apply(struct ph_peer *, const void *records, size_t bytes, struct ph_error *);
 void ph_apply_or_end_job(struct ph_peer *, const void *records, size_t bytes);
 
-/* Needs both ports' locks. */
+/* Needs every port's lock. */
 void ph_apply_set_receiver(enum ph_service, ph_receiver *);
 
 /* The same check for a transfer. NULL means a late write to a region that has been abandoned. */

@@ -63,8 +63,10 @@ static bool flush_for_owner(struct ph_context *context)
 
 void ph_flush_also(bool (*flush)(void))
 {
-    if (!atomic_exchange(&flush_above, flush))
-        ph_open_contexts++; /* It counts as one that is always open. */
+    /* It counts as a context that is always open, and must do so by the time that it is seen. */
+    ph_open_contexts++;
+    if (atomic_exchange(&flush_above, flush))
+        ph_open_contexts--;
 }
 
 void ph_flush_soon(void)
@@ -74,7 +76,7 @@ void ph_flush_soon(void)
 
 bool ph_flush_open_contexts(void)
 {
-    bool (*flush)(void) = atomic_load_explicit(&flush_above, memory_order_relaxed);
+    bool (*flush)(void) = atomic_load_explicit(&flush_above, memory_order_acquire);
     bool sent = flush && flush();
     if (atomic_load_explicit(&ph_open_contexts, memory_order_relaxed) == (flush != NULL))
         return sent;

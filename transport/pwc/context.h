@@ -96,8 +96,8 @@ void ph_flush(struct ph_context *);
 /* The largest payload of a message. Larger puts and gets always go straight from the buffer. */
 size_t ph_max_payload(int rank);
 
-/* ph_flush for a shared context, at the cost of one load if there is nothing to send. */
-static inline void ph_flush_shared(struct ph_context *context)
+/* ph_flush, at the cost of one load if there is nothing to send. */
+static inline void ph_flush_if_open(struct ph_context *context)
 {
     if (!atomic_load_explicit(&context->has_open_batches, memory_order_relaxed))
         return;

@@ -60,9 +60,7 @@ static void expel(struct ph_peer *peer, const char *cause)
 
 void ph_guest_check(struct ph_peer *peer, bool timed_out)
 {
-    if (ph_sockets_moved(peer->rank))
-        peer->stuck_checks = 0;
-    else if (timed_out || peer->exited)
+    if (timed_out || peer->exited)
         expel(peer, "it has not answered for PHOTON_TIMEOUT seconds");
 }
 

@@ -109,24 +109,24 @@ static void count_queued(struct ph_peer *peer, size_t change)
     atomic_fetch_add_explicit(&peer->port->queued_bytes, change, memory_order_relaxed);
 }
 
-static void enqueue(struct ph_peer *peer, struct ph_items *lane, struct ph_item *item)
+static void enqueue(struct ph_peer *peer, struct ph_items *queue, struct ph_item *item)
 {
-    STAILQ_INSERT_TAIL(lane, item, next);
+    STAILQ_INSERT_TAIL(queue, item, next);
     count_queued(peer, item->weight);
 }
 
-static void enqueue_copy(struct ph_peer *peer, struct ph_items *lane, const void *records,
+static void enqueue_copy(struct ph_peer *peer, struct ph_items *queue, const void *records,
                          size_t bytes, size_t answer_bytes)
 {
     struct message *message = ph_alloc(sizeof *message + bytes);
     *message = (struct message){
         .item = {.weight = sizeof *message + bytes,
                  .retire = free_item,
-                 .advance = lane == &peer->answers ? advance_answers : advance_requests},
+                 .advance = queue == &peer->answers ? advance_answers : advance_requests},
         .bytes = bytes,
         .answer_bytes = answer_bytes};
     memcpy(message->records, records, bytes);
-    enqueue(peer, lane, &message->item);
+    enqueue(peer, queue, &message->item);
     set_backlogged(peer, true);
 }
 
@@ -194,11 +194,11 @@ void ph_outbox_gate(struct ph_peer *peer, enum ph_gate kind, struct ph_completio
     ph_outbox_add(peer, &gate->item);
 }
 
-static bool pump_lane(struct ph_peer *peer, struct ph_items *lane)
+static bool pump_queue(struct ph_peer *peer, struct ph_items *queue)
 {
     bool moved = false;
-    for (struct ph_item *item; (item = STAILQ_FIRST(lane)) && item->advance(peer, item);) {
-        STAILQ_REMOVE_HEAD(lane, next);
+    for (struct ph_item *item; (item = STAILQ_FIRST(queue)) && item->advance(peer, item);) {
+        STAILQ_REMOVE_HEAD(queue, next);
         count_queued(peer, -item->weight);
         item->retire(item);
         moved = true;
@@ -208,8 +208,8 @@ static bool pump_lane(struct ph_peer *peer, struct ph_items *lane)
 
 bool ph_outbox_pump(struct ph_peer *peer)
 {
-    bool moved = pump_lane(peer, &peer->answers);
-    moved |= pump_lane(peer, &peer->outbox);
+    bool moved = pump_queue(peer, &peer->answers);
+    moved |= pump_queue(peer, &peer->outbox);
     bool report_stuck = peer->link.report_wanted && !ph_link_signal(peer, 0);
     set_backlogged(peer,
                    report_stuck || !STAILQ_EMPTY(&peer->answers) || !STAILQ_EMPTY(&peer->outbox));

@@ -22,7 +22,7 @@ struct ph_peer {
     int rank;
     struct ph_link link;
 
-    /* Answers have a lane of their own that needs no credit, so that floods cannot deadlock. */
+    /* Answers have a queue of their own that needs no credit, so that floods cannot deadlock. */
     struct ph_items outbox, answers;
     atomic_size_t queued_bytes;
     unsigned reads_in_flight, writes_in_flight, syncs_in_flight;

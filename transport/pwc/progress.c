@@ -1,12 +1,10 @@
-/* Progress and waiting, and the calls that must not overlap with progress. */
+#include "transport/pwc/progress.h"
+
 #include "transport/base/system.h"
 #include "transport/pwc/apply.h"
-#include "transport/pwc/grant.h"
 #include "transport/pwc/outbox.h"
 #include "transport/pwc/stream.h"
 #include "transport/pwc/watch.h"
-
-#include <sys/mman.h>
 
 enum { POLLS_PER_ARRIVAL = 8 };
 
@@ -63,13 +61,13 @@ void ph_wait_step(struct ph_wait *wait)
     wait->backoff = (struct ph_backoff){0};
 }
 
-static void lock_ports(void)
+void ph_ports_lock(void)
 {
     for (int i = 0; i < PH_PORTS; i++)
         ph_lock(&ph_ports[i].lock);
 }
 
-static void unlock_ports(void)
+void ph_ports_unlock(void)
 {
     for (int i = 0; i < PH_PORTS; i++)
         ph_unlock(&ph_ports[i].lock);
@@ -77,12 +75,12 @@ static void unlock_ports(void)
 
 void ph_listen(enum ph_service service, ph_receiver *receiver)
 {
-    lock_ports();
+    ph_ports_lock();
     ph_apply_set_receiver(service, receiver);
-    unlock_ports();
+    ph_ports_unlock();
 }
 
-static void drain_port(struct ph_port *port)
+void ph_port_drain(struct ph_port *port)
 {
     ph_lock(&port->lock);
     port->draining++;
@@ -96,64 +94,6 @@ static void drain_port(struct ph_port *port)
     ph_unlock(&port->lock);
 }
 
-/* A transfer with a dead key would break the connection. A peer acknowledges the recall behind the
- * writes that it has made, and its later ones are messages, which can be dropped. */
-static void recall_grants(struct ph_port *port, const struct ph_region *region, uint64_t key)
-{
-    static const struct ph_record recall = {.kind = PH_RECORD_RECALL};
-    ph_lock(&port->lock);
-    bool granted = ph_grant_was_issued(port, region, key);
-    for (struct ph_peer *peer = LIST_FIRST(&port->peers); granted && peer;
-         peer = LIST_NEXT(peer, in_port))
-        ph_outbox_send(peer, &recall, sizeof recall, 0);
-    ph_unlock(&port->lock);
-    if (granted)
-        drain_port(port);
-}
-
-static void unregister(struct ph_region *region, bool still_in_use)
-{
-    uint64_t key = ph_region_drop(region);
-    if (!key)
-        return;
-    if (still_in_use)
-        recall_grants(&ph_ports[PH_NETWORK_PORT], region, key);
-    lock_ports();
-    for (struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
-        ph_grant_revoke(port, region, key);
-        if (ph_is_window(key)) /* Every PE closes it, and its key will be used again. */
-            ph_grant_forget_all(port);
-    }
-    unlock_ports();
-    ph_region_free(region);
-}
-
-void ph_unregister(struct ph_region *region)
-{
-    unregister(region, false);
-}
-
-void ph_abandon(struct ph_region *region)
-{
-    ph_region_note_abandoned(region->key);
-    unregister(region, true);
-}
-
-bool ph_window_discard(enum ph_window window, size_t offset, size_t bytes)
-{
-    struct ph_port *network = &ph_ports[PH_NETWORK_PORT];
-    char *base = ph_region_slots()[window].base;
-    bool complete = true;
-    ph_lock(&network->lock);
-    for (size_t end = offset + bytes, run; offset < end; offset += run) {
-        bool pinned;
-        run = ph_min(end - offset, ph_grant_pinned_run(network, window, offset, &pinned));
-        complete &= !pinned && madvise(base + offset, run, MADV_REMOVE) == 0;
-    }
-    ph_unlock(&network->lock);
-    return complete;
-}
-
 void ph_engine_drain(void)
 {
     /* Threads that go on posting must not keep us here. */
@@ -161,6 +101,6 @@ void ph_engine_drain(void)
         ph_progress();
     for (struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
         if (port->backend)
-            drain_port(port);
+            ph_port_drain(port);
     }
 }

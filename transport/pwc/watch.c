@@ -71,6 +71,8 @@ static void check_peer(struct ph_peer *peer)
     struct ph_backend *backend = peer->port->backend;
     if (backend->ops->has_exited && backend->ops->has_exited(backend, peer->handle))
         peer->exited = true;
+    if (backend->ops->has_moved && backend->ops->has_moved(backend, peer->handle))
+        peer->advanced = true;
     peer->stuck_checks = peer->advanced || !awaits_anything(peer) ? 0 : peer->stuck_checks + 1;
     peer->advanced = false;
     /* Asking also makes a broken connection show. */

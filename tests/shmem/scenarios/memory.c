@@ -105,6 +105,34 @@ CASE(heap_commits_little_ahead_of_use)
     shmem_finalize();
 }
 
+CASE(holes_in_huge_pages_go_back)
+{
+    enum { BLOCKS = 100 };
+    char *blocks[BLOCKS];
+    start();
+    for (int i = 0; i < BLOCKS; i++)
+        fill_pattern(blocks[i] = symmetric_memory(MIB), MIB, i);
+    for (int i = 0; i < BLOCKS; i += 2)
+        shmem_free(blocks[i]);
+    CHECK_RANGE(bytes_in_memory(blocks[0], BLOCKS * MIB), 49 * MIB, 70 * MIB);
+    for (int i = 1; i < BLOCKS; i += 2)
+        CHECK_PATTERN(blocks[i], MIB, i);
+    shmem_finalize();
+}
+
+CASE(a_full_heap_keeps_no_freed_memory)
+{
+    size_t size = 12 * MIB;
+    start();
+    char *freed = memset(symmetric_memory(size), 1, size);
+    symmetric_memory(1);
+    shmem_free(freed);
+    CHECK_RANGE(bytes_in_memory(freed, size), size - MIB, size);
+    REQUIRE(shmem_malloc(shmemx_heap_size() - MIB));
+    CHECK_EQ(bytes_in_memory(freed, size), 0);
+    shmem_finalize();
+}
+
 CASE(impossible_requests)
 {
     start();
@@ -193,6 +221,24 @@ CASE(heap_is_really_there)
     shmem_barrier_all();
     for (size_t at = 0; at < 100 * MIB; at += MIB)
         CHECK_EQ(shmem_char_g(&block[at], right), 1 + right);
+    shmem_finalize();
+}
+
+/* one_long_put_and_get BYTES */
+CASE(one_long_put_and_get)
+{
+    size_t size = number_argument(0);
+    start();
+    char *block = symmetric_memory(size);
+    if (me == 0) {
+        fill_pattern(block, size, 1);
+        shmem_putmem(block, block, size, right);
+        shmem_quiet();
+        memset(block, 0, size);
+        shmem_getmem(block, block, size, right);
+    }
+    shmem_barrier_all();
+    CHECK_PATTERN(block, size, 1);
     shmem_finalize();
 }
 

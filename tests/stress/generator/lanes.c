@@ -166,6 +166,22 @@ static void post_word(struct worker *worker, struct access access)
     leave_pending(worker, access);
 }
 
+/* A run that is long enough for a batch session to put off. The session may stay open. */
+static void update_in_session(struct worker *worker, struct access access)
+{
+    struct place place = prepare(worker, &access);
+    uint64_t *remote = (uint64_t *)place.remote, *model = (uint64_t *)place.model;
+    shmem_ctx_session_start(place.context, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+    for (size_t count = 16 + draw_size(&worker->own, 1500); count; count--) {
+        size_t word = draw_from(&worker->own, access.bytes / 8);
+        shmem_ctx_uint64_atomic_add(place.context, remote + word, worker->own, access.pe);
+        model[word] += worker->own;
+    }
+    if (draw_from(&worker->own, 2))
+        shmem_ctx_session_stop(place.context);
+    leave_pending(worker, access);
+}
+
 static void fetch_word(struct worker *worker, struct access access)
 {
     access.fetches = true;
@@ -197,24 +213,25 @@ static void fetch_word(struct worker *worker, struct access access)
 }
 
 /* Most accesses go to one PE on one context, and gather at the lane's start, so that they meet. */
-static struct access draw_access(struct worker *worker, bool word)
+static struct access draw_access(struct worker *worker, size_t words)
 {
     uint64_t *own = &worker->own;
     uint64_t habit = draw_from(own, 4) ? mix(worker->plan, me) : mix(*own, 1);
     struct access access = {.context = habit % CONTEXTS,
                             .pe = (habit >> 16) % npes,
                             .memory = draw_from(own, MEMORIES),
-                            .bytes = word ? 8 : 1 + draw_size(own, LANE_BYTES - 1)};
+                            .bytes = words ? 8 * words : 1 + draw_size(own, LANE_BYTES - 1)};
     access.offset = draw_size(own, LANE_BYTES - access.bytes);
-    if (word)
+    if (words)
         access.offset -= access.offset % 8;
     return access;
 }
 
 void touch_lane(struct worker *worker)
 {
-    uint64_t kind = draw_from(&worker->own, 20);
-    struct access access = draw_access(worker, kind >= 12);
+    uint64_t kind = draw_from(&worker->own, 21);
+    struct access access =
+        draw_access(worker, kind == 20 ? 1 + draw_size(&worker->own, 600) : kind >= 12);
     describe("thread %d: kind %" PRIu64 ", context %d, PE %d, memory %d, %zu bytes at %zu",
              worker->number, kind, access.context, access.pe, access.memory, access.bytes,
              access.offset);
@@ -226,6 +243,8 @@ void touch_lane(struct worker *worker)
         copy_strided(worker, access, kind % 2);
     else if (kind < 18)
         post_word(worker, access);
-    else
+    else if (kind < 20)
         fetch_word(worker, access);
+    else
+        update_in_session(worker, access);
 }

@@ -49,7 +49,7 @@ int CmiRdmaProgress(void)
 {
     charm_check_started(__func__);
     if (context)
-        ph_flush_shared(context);
+        ph_flush_if_open(context);
     ph_progress();
     int count = charm_deliver() + charm_acknowledge();
     ph_polled(count);

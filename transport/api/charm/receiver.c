@@ -178,10 +178,10 @@ int charm_deliver(void)
         }
         void *contents = arrival.message->contents;
         free(arrival.message);
-        ph_flush_shared(charm_context()); /* The hook may run for long. */
+        ph_flush_if_open(charm_context()); /* The hook may run for long. */
         delivery_hook(contents);
         count++;
     }
-    ph_flush_shared(charm_context());
+    ph_flush_if_open(charm_context());
     return count;
 }

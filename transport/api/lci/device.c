@@ -83,7 +83,7 @@ static void run_tasks(LCI_device_t device)
 bool lci_advance(LCI_device_t device, bool with_handlers)
 {
     /* Only this device's batches: other devices' threads may be in the middle of a stream. */
-    ph_flush_shared(device->context);
+    ph_flush_if_open(device->context);
     ph_progress();
     /* Another thread may have done the work, but the program still has to hear of it. */
     bool worked = is_set(&device->has_news);
@@ -97,7 +97,7 @@ bool lci_advance(LCI_device_t device, bool with_handlers)
         lci_flow_return_credit(device);
     if (with_handlers)
         worked |= ph_handlers_run(&device->handlers) > 0;
-    ph_flush_shared(device->context);
+    ph_flush_if_open(device->context);
     return worked;
 }
 

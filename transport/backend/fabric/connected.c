@@ -1,7 +1,7 @@
 /* A connection to each peer, made at first contact: the tcp provider. Its own unconnected endpoint
  * accepts anyone and trusts what they send; here a caller must first show the listener's token. */
 #include "transport/backend/fabric/fabric.h"
-#include "transport/base/backoff.h"
+#include "transport/backend/greeting.h"
 #include "transport/base/leaks.h"
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
@@ -12,19 +12,13 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { POLLS_PER_LOOK = 256, MAX_REFUSALS = 4, MAX_CALL_DATA = 256 };
-static const uint64_t redial_delay = 100 * PH_MILLISECOND;
+enum { POLLS_PER_LOOK = 256, MAX_CALL_DATA = 256 };
 
 struct listing {
-    uint64_t token[2];
+    struct ph_token token;
     struct sockaddr_storage address;
 };
 _Static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
-
-struct greeting {
-    uint64_t token[2];
-    int64_t rank;
-};
 
 struct connection {
     struct fabric_peer peer;
@@ -53,7 +47,7 @@ static bool connected_open(struct fabric *fabric, struct ph_error *error)
     ph_allow_descriptors(ph_job.size);
     connections = ph_alloc_zeroed(ph_job.size, sizeof *connections);
     struct listing *listing = own_listing(fabric);
-    *listing = (struct listing){.token = {ph_random(), ph_random()}};
+    *listing = (struct listing){.token = ph_token_new()};
     size_t length = sizeof listing->address;
     struct fi_eq_attr event_attributes = {.wait_obj = FI_WAIT_FD};
     struct fi_cq_attr queue_attributes = {.size = FABRIC_QUEUE_SIZE, .format = FI_CQ_FORMAT_MSG};
@@ -123,8 +117,8 @@ static int open_endpoint(struct fabric *fabric, struct fi_info *info, struct con
 static void dial_failed(struct fabric *fabric, struct connection *connection, int code)
 {
     hang_up(&connection->dialled);
-    connection->redial_at = ph_now() + redial_delay;
-    if (!connection->accepted && ++connection->refusals == MAX_REFUSALS)
+    connection->redial_at = ph_now() + PH_REDIAL_DELAY;
+    if (!connection->accepted && ++connection->refusals == PH_MAX_REFUSALS)
         end(fabric, connection, fi_strerror(code));
 }
 
@@ -134,8 +128,7 @@ static void connected_reach(struct fabric *fabric, struct fabric_peer *peer)
     if (connection->ended || connection->dialled || connection->accepted ||
         ph_now() < connection->redial_at)
         return;
-    struct greeting greeting = {{connection->listing.token[0], connection->listing.token[1]},
-                                ph_job.rank};
+    struct ph_greeting greeting = {connection->listing.token, ph_job.rank};
     /* A port that the program has chosen is the listener's. IPv6 keeps it in the same place. */
     if (fabric->info->src_addr)
         ((struct sockaddr_in *)fabric->info->src_addr)->sin_port = 0;
@@ -153,13 +146,11 @@ static void connected_reach(struct fabric *fabric, struct fabric_peer *peer)
 static struct connection *admit(struct fabric *fabric, const struct fi_eq_cm_entry *call,
                                 size_t bytes)
 {
-    struct greeting greeting;
+    struct ph_greeting greeting;
     if (bytes < sizeof *call + sizeof greeting)
         return NULL;
     memcpy(&greeting, call->data, sizeof greeting);
-    const uint64_t *token = own_listing(fabric)->token;
-    if ((greeting.token[0] ^ token[0]) | (greeting.token[1] ^ token[1]) || greeting.rank < 0 ||
-        greeting.rank >= ph_job.size)
+    if (!ph_greeting_is_valid(&greeting, own_listing(fabric)->token))
         return NULL;
     struct connection *connection = connection_to((int)greeting.rank);
     /* When both have dialled, the lower rank's call stands. */

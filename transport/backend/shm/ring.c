@@ -1,6 +1,6 @@
 #include "transport/backend/shm/ring.h"
 
-#include "transport/base/backoff.h"
+#include "transport/base/cpu.h"
 
 enum { READER_SLEEPS = 1, FREE_STEP = PH_RING_BYTES / 16, MAX_CLAIM = 16 * 1024 };
 

@@ -10,7 +10,6 @@
 enum {
     PH_RING_BYTES = 512 * 1024,
     PH_RING_MAX_MESSAGE = 32 * 1024 + PH_HEADER_ROOM,
-    PH_RING_MAX_WRITERS = 1 << 16,
 };
 
 struct ph_ring {

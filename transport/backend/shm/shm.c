@@ -31,6 +31,7 @@ struct inbox {
     socklen_t doorbell_length;
     struct sockaddr_un doorbell;
     _Alignas(PH_LINE_PAIR) _Atomic uint64_t dead_keys;
+    _Alignas(PH_LINE_PAIR) _Atomic uint64_t reaching; /* the region of the copy under way, or 0 */
     /* A neighbour that would like help with a copy, plus one. The latest to ask wins. */
     _Alignas(PH_LINE_PAIR) atomic_int wanted_by;
     struct ph_share share;
@@ -150,10 +151,8 @@ static const struct ph_region *region_of(uint64_t peer, uint64_t key)
 }
 
 /* Whatever fails here goes through the ring instead, where the target reports a bad key. */
-static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
-                                 struct ph_transfer *transfer)
+static enum ph_post check_and_copy(uint64_t peer, const struct ph_transfer *transfer)
 {
-    (void)self;
     uint64_t key = transfer->remote.key;
     const struct ph_region *region = may_copy(peer) ? region_of(peer, key) : NULL;
     if (!region) {
@@ -162,6 +161,32 @@ static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
     }
     char *remote = ph_region_check(region, key, transfer->remote.address, transfer->bytes);
     return remote && copy(peer, transfer, remote) ? PH_DONE : PH_DECLINED;
+}
+
+static uint64_t name_of_region(uint64_t owner, uint64_t key)
+{
+    return ph_mix(key, owner) | 1;
+}
+
+static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
+                                 struct ph_transfer *transfer)
+{
+    (void)self;
+    /* Sequentially consistent, like a key's death: either we see that, or its owner sees this. */
+    own_inbox->reaching = name_of_region(peer, transfer->remote.key);
+    enum ph_post result = check_and_copy(peer, transfer);
+    atomic_store_explicit(&own_inbox->reaching, 0, memory_order_release);
+    return result;
+}
+
+static void shm_await_copies(struct ph_backend *self, uint64_t dead_key)
+{
+    (void)self;
+    uint64_t name = name_of_region(ph_job.node_rank, dead_key);
+    for (int i = 0; i < ph_job.node_size; i++) {
+        for (struct ph_backoff backoff = {0}; inboxes[i].reaching == name;)
+            ph_backoff(&backoff);
+    }
 }
 
 static bool shm_has_mail(struct ph_backend *self)
@@ -245,6 +270,7 @@ struct ph_backend *ph_shm_open(void)
         .disarm = shm_disarm,
         .has_mail = shm_has_mail,
         .has_exited = shm_has_exited,
+        .await_copies = shm_await_copies,
         .close = shm_close,
     };
     backend = (struct ph_backend){.ops = &ops,

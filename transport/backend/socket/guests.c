@@ -18,37 +18,25 @@ enum {
 };
 
 static struct lanes lanes;
-static struct guest {
-    struct lane lane;
-    uint64_t traffic_seen;
-} * guests;
+static struct lane *guests;
 static int guest_count;
 static size_t spent;
 static atomic_bool worth_a_look;
 
-static struct guest *guest_of(int rank)
+static struct lane *lane_of(int rank)
 {
     return &guests[rank - ph_job.size];
 }
 
 bool ph_sockets_attach(int rank, int descriptor, struct ph_error *error)
 {
-    guest_of(rank)->traffic_seen = 0;
-    return lane_attach(&guest_of(rank)->lane, &lanes, rank, descriptor) ||
+    return lane_attach(lane_of(rank), &lanes, rank, descriptor) ||
            ph_fail(error, "cannot watch a socket: %s", strerror(errno));
 }
 
 void ph_sockets_cut(int rank)
 {
-    lane_cut(&guest_of(rank)->lane);
-}
-
-bool ph_sockets_moved(int rank)
-{
-    struct guest *guest = guest_of(rank);
-    uint64_t seen = guest->traffic_seen;
-    guest->traffic_seen = guest->lane.traffic;
-    return guest->traffic_seen != seen;
+    lane_cut(lane_of(rank));
 }
 
 static uint64_t guests_connect(struct ph_backend *self, int rank,
@@ -62,7 +50,7 @@ static enum ph_post guests_send(struct ph_backend *self, uint64_t rank, const st
                                 int count, size_t bytes)
 {
     (void)self;
-    struct lane *lane = &guest_of((int)rank)->lane;
+    struct lane *lane = lane_of((int)rank);
     if (!lane_is_open(lane))
         return PH_DONE;
     if (lane_is_backed_up(lane) || (spent >= SEND_BUDGET && bytes > PH_HEADER_ROOM))
@@ -109,11 +97,17 @@ static bool guests_have_mail(struct ph_backend *self)
            ++calls % CALLS_PER_LOOK == 0;
 }
 
+static bool guests_have_moved(struct ph_backend *self, uint64_t rank)
+{
+    (void)self;
+    return lane_has_moved(lane_of((int)rank));
+}
+
 static void guests_close(struct ph_backend *self)
 {
     guests_poll(self);
     for (int i = 0; i < guest_count; i++)
-        lane_cut(&guests[i].lane);
+        lane_cut(&guests[i]);
 }
 
 struct ph_backend *ph_sockets_open(int count, struct ph_error *error)
@@ -126,6 +120,7 @@ struct ph_backend *ph_sockets_open(int count, struct ph_error *error)
         .arm = guests_arm,
         .disarm = guests_disarm,
         .has_mail = guests_have_mail,
+        .has_moved = guests_have_moved,
         .close = guests_close,
     };
     if (!lanes_open(&lanes, error))
@@ -133,7 +128,7 @@ struct ph_backend *ph_sockets_open(int count, struct ph_error *error)
     guest_count = count;
     guests = ph_alloc_zeroed(count, sizeof *guests);
     for (int i = 0; i < count; i++)
-        guests[i].lane.socket.descriptor = -1;
+        guests[i].socket.descriptor = -1;
     lanes.backend = (struct ph_backend){.ops = &ops,
                                         .description = "a socket",
                                         .max_message = MAX_MESSAGE,

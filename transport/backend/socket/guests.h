@@ -14,7 +14,4 @@ bool ph_sockets_attach(int rank, int descriptor, struct ph_error *);
 /* Closes the rank's socket, if it has one. What is sent to it from then on is dropped. */
 void ph_sockets_cut(int rank);
 
-/* Whether any byte has come or gone since the last call. */
-bool ph_sockets_moved(int rank);
-
 #endif

@@ -68,12 +68,12 @@ void ph_tcp_list(FILE *out)
 struct ph_backend *ph_tcp_rehearse(const struct ph_settings *settings, struct ph_error *error)
 {
     static struct ph_backend result;
-    return interface_choose(settings, true, &(union socket_address){0}, &result, error) ? &result
-                                                                                        : NULL;
+    return interface_choose(settings, true, &(union ph_socket_address){0}, &result, error) ? &result
+                                                                                           : NULL;
 }
 
 bool interface_choose(const struct ph_settings *settings, bool hosts_are_alike,
-                      union socket_address *address, struct ph_backend *backend,
+                      union ph_socket_address *address, struct ph_backend *backend,
                       struct ph_error *error)
 {
     struct ph_candidates candidates = list_candidates(settings, error);

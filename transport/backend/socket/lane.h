@@ -1,6 +1,6 @@
 /* A lane carries one peer's messages and transfers over a connected stream socket, in the order
  * posted. lane.c watches a set of lanes, output.c writes to one, and input.c reads from one. They
- * make system calls directly: the C library's would let a thread be cancelled with a lock held. */
+ * make system calls directly, which spares each the C library's checks for cancellation. */
 #ifndef PH_BACKEND_SOCKET_LANE_H
 #define PH_BACKEND_SOCKET_LANE_H
 
@@ -46,8 +46,8 @@ struct lane {
     struct watched socket;
     struct lanes *set;
     int rank;
-    int write_error;  /* for the reading side to report, after what the peer had sent */
-    uint64_t traffic; /* bytes in both directions */
+    int write_error; /* for the reading side to report, after what the peer had sent */
+    uint64_t traffic, traffic_seen; /* bytes in both directions, apart from our short frames */
 
     STAILQ_HEAD(, unsent) unsent;
     size_t copied_bytes;
@@ -97,6 +97,14 @@ void lane_cut(struct lane *);
 static inline bool lane_is_open(const struct lane *lane)
 {
     return lane->socket.descriptor >= 0;
+}
+
+/* For ph_backend_ops.has_moved. */
+static inline bool lane_has_moved(struct lane *lane)
+{
+    uint64_t seen = lane->traffic_seen;
+    lane->traffic_seen = lane->traffic;
+    return lane->traffic != seen;
 }
 
 static inline bool lane_is_backed_up(const struct lane *lane)

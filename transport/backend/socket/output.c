@@ -38,7 +38,8 @@ static size_t write_some(struct lane *lane, struct iovec *parts, int count, size
                           : syscall(SYS_sendmsg, descriptor,
                                     &(struct msghdr){.msg_iov = parts, .msg_iovlen = count}, flags);
     if (ph_likely(written >= 0)) {
-        lane->traffic += written;
+        /* The kernel would take the engine's probes for a stopped peer almost without end. */
+        lane->traffic += bytes > PH_HEADER_ROOM ? written : 0;
         return written;
     }
     if (errno == EAGAIN || errno == ENOBUFS || errno == ENOMEM)

@@ -2,10 +2,10 @@
  * is; the listener welcomes it with one byte, or hangs up. Nothing else is read from a stranger. */
 #include "transport/backend/socket/tcp.h"
 
+#include "transport/backend/greeting.h"
 #include "transport/backend/socket/interface.h"
 #include "transport/backend/socket/lane.h"
 #include "transport/base/arithmetic.h"
-#include "transport/base/backoff.h"
 #include "transport/base/system.h"
 #include "transport/boot/boot.h"
 
@@ -19,21 +19,14 @@ enum {
     MAX_MESSAGE = 64 * 1024 + PH_HEADER_ROOM,
     MAX_BATCHED = 40 * 1024, /* beyond this, two copies cost more than a transfer's own frames */
     MAX_CALLERS = 256, /* that have not spoken yet; the oldest makes way, and a PE dials again */
-    MAX_REFUSALS = 4,
 };
-static const uint64_t redial_delay = 100 * PH_MILLISECOND;
 static const uint64_t closing_time = 200 * PH_MILLISECOND;
 
 struct listing {
-    uint64_t token[2];
-    union socket_address address;
+    struct ph_token token;
+    union ph_socket_address address;
 };
 _Static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
-
-struct greeting {
-    uint64_t token[2];
-    int64_t rank;
-};
 
 struct connection {
     struct lane lane;
@@ -84,9 +77,9 @@ static void settle(struct connection *connection, struct watched *socket)
 static void call_failed(struct connection *connection, int cause)
 {
     lanes_hang_up(&lanes, &connection->call);
-    connection->redial_at = ph_now() + redial_delay;
+    connection->redial_at = ph_now() + PH_REDIAL_DELAY;
     bool refused = cause && cause != ECONNRESET && cause != EPIPE;
-    if (refused && ++connection->refusals == MAX_REFUSALS) {
+    if (refused && ++connection->refusals == PH_MAX_REFUSALS) {
         connection->settled = true;
         lanes.backend.events->failed(lanes.backend.events, connection->lane.rank, strerror(cause));
     }
@@ -96,8 +89,7 @@ static void call_ready(struct watched *call, uint32_t epoll_events)
 {
     (void)epoll_events;
     struct connection *connection = ph_container_of(call, struct connection, call);
-    struct greeting greeting = {{connection->listing.token[0], connection->listing.token[1]},
-                                ph_job.rank};
+    struct ph_greeting greeting = {connection->listing.token, ph_job.rank};
     ssize_t result = connection->greeted
                          ? recv(call->descriptor, &(char){0}, 1, 0)
                          : send(call->descriptor, &greeting, sizeof greeting, MSG_NOSIGNAL);
@@ -113,7 +105,7 @@ static void dial(struct connection *connection)
 {
     if (connection->settled || connection->call.descriptor >= 0 || ph_now() < connection->redial_at)
         return;
-    const union socket_address *address = &connection->listing.address;
+    const union ph_socket_address *address = &connection->listing.address;
     struct watched *call = &connection->call;
     connection->greeted = false;
     call->descriptor = open_socket(address->any.sa_family);
@@ -136,11 +128,9 @@ static struct connection *connection_to(int rank)
 }
 
 /* The connection that a call is for, or NULL if it should be refused. */
-static struct connection *admit(const struct greeting *greeting)
+static struct connection *admit(const struct ph_greeting *greeting)
 {
-    const uint64_t *token = own_listing()->token;
-    if ((greeting->token[0] ^ token[0]) | (greeting->token[1] ^ token[1]) || greeting->rank < 0 ||
-        greeting->rank >= ph_job.size)
+    if (!ph_greeting_is_valid(greeting, own_listing()->token))
         return NULL;
     struct connection *connection = connection_to((int)greeting->rank);
     /* When both have dialled, the lower rank's call stands. */
@@ -151,7 +141,7 @@ static struct connection *admit(const struct greeting *greeting)
 static void caller_ready(struct watched *caller, uint32_t epoll_events)
 {
     (void)epoll_events;
-    struct greeting greeting;
+    struct ph_greeting greeting;
     ssize_t got = recv(caller->descriptor, &greeting, sizeof greeting, 0);
     if (got < 0 && errno == EAGAIN)
         return;
@@ -231,6 +221,12 @@ static int tcp_arm(struct ph_backend *self)
     return lanes_arm(&lanes);
 }
 
+static bool tcp_has_moved(struct ph_backend *self, uint64_t peer)
+{
+    (void)self;
+    return lane_has_moved(&((struct connection *)(uintptr_t)peer)->lane);
+}
+
 static void tcp_close(struct ph_backend *self)
 {
     (void)self;
@@ -246,7 +242,7 @@ static void tcp_close(struct ph_backend *self)
 
 static bool start_listening(struct ph_error *error)
 {
-    union socket_address *address = &own_listing()->address;
+    union ph_socket_address *address = &own_listing()->address;
     socklen_t length = sizeof *address;
     listener = (struct watched){open_socket(address->any.sa_family), listener_ready};
     bool listening = listener.descriptor >= 0 &&
@@ -267,6 +263,7 @@ struct ph_backend *ph_tcp_open(const struct ph_settings *settings, struct ph_err
         .transfer = tcp_transfer,
         .poll = tcp_poll,
         .arm = tcp_arm,
+        .has_moved = tcp_has_moved,
         .close = tcp_close,
     };
     struct ph_backend *backend = &lanes.backend;
@@ -277,7 +274,7 @@ struct ph_backend *ph_tcp_open(const struct ph_settings *settings, struct ph_err
                                    .sends_follow_writes = true,
                                    .keeps_order = true};
     lanes.has_transfers = true;
-    *own_listing() = (struct listing){.token = {ph_random(), ph_random()}};
+    *own_listing() = (struct listing){.token = ph_token_new()};
     if (!interface_choose(settings, ph_job.host_count == 1, &own_listing()->address, backend,
                           error))
         return NULL;

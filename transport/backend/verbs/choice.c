@@ -1,5 +1,5 @@
 /* Picks the device, port and GID. The rule looks at this host only; hosts that are alike agree, and
- * the vote in backend.c finds those that do not. */
+ * the vote in vote.c finds those that do not. */
 #include "transport/backend/verbs/verbs.h"
 #include "transport/base/arithmetic.h"
 #include "transport/base/system.h"

@@ -1,5 +1,6 @@
 /* Connects peers through librdmacm, which takes routes and service levels from the fabric's own
  * configuration. When both sides call at once, the lower rank's call stands. */
+#include "transport/backend/greeting.h"
 #include "transport/backend/verbs/verbs.h"
 #include "transport/base/arithmetic.h"
 #include "transport/base/backoff.h"
@@ -13,17 +14,10 @@
 #include <strings.h>
 
 enum { POLLS_PER_LOOK = 256, MAX_FAILURES = 8, RESOLVE_MILLISECONDS = 4000 };
-static const uint64_t redial_delay = 100 * PH_MILLISECOND;
-
-union ip_address {
-    struct sockaddr any;
-    struct sockaddr_in four;
-    struct sockaddr_in6 six;
-};
 
 struct listing {
     uint64_t token; /* a call without it is refused */
-    union ip_address address;
+    union ph_socket_address address;
     uint8_t max_reads;
 };
 _Static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
@@ -44,7 +38,7 @@ struct managed_connection {
 static struct rdma_event_channel *events;
 static struct rdma_cm_id *listener;
 static struct listing own;
-static union ip_address source; /* with no port */
+static union ph_socket_address source; /* with no port */
 static unsigned polls, calls_in_progress;
 
 static void drop_call(struct rdma_cm_id *id)
@@ -66,7 +60,7 @@ static void set_call(struct managed_connection *connection, struct rdma_cm_id *i
 static void call_failed(struct managed_connection *connection, const char *step, int code)
 {
     set_call(connection, NULL);
-    connection->redial_at = ph_now() + (redial_delay << connection->failures) / 2;
+    connection->redial_at = ph_now() + (PH_REDIAL_DELAY << connection->failures) / 2;
     if (++connection->failures == MAX_FAILURES)
         verbs_end(&connection->base, "%s (%s)", step, code > 0 ? strerror(code) : "refused");
 }
@@ -214,7 +208,7 @@ static bool bind_to(const struct sockaddr *address)
 static void bind_to_first(const struct ifaddrs *interface, int family, const char *name)
 {
     for (; interface && !listener; interface = interface->ifa_next) {
-        const union ip_address *address = (union ip_address *)interface->ifa_addr;
+        const union ph_socket_address *address = (union ph_socket_address *)interface->ifa_addr;
         if (address && address->any.sa_family == family &&
             (!*name || strcasecmp(name, interface->ifa_name) == 0) &&
             !(family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&address->six.sin6_addr)))
