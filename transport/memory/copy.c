@@ -11,7 +11,7 @@
 
 enum { MOST_BYTES = 512 * 1024, TURN = 128, AHEAD = 1024 };
 
-__attribute__((target("avx2"))) static inline void copy_turn(char *to, const char *from)
+__attribute__((target("avx2"))) static inline void turn_of_halves(char *to, const char *from)
 {
     const __m256i_u *source = (const __m256i_u *)from;
     __m256i_u *dest = (__m256i_u *)to;
@@ -19,9 +19,17 @@ __attribute__((target("avx2"))) static inline void copy_turn(char *to, const cha
     dest[0] = a, dest[1] = b, dest[2] = c, dest[3] = d;
 }
 
+__attribute__((target("avx512f"))) static inline void turn_of_lines(char *to, const char *from)
+{
+    const __m512i_u *source = (const __m512i_u *)from;
+    __m512i_u *dest = (__m512i_u *)to;
+    __m512i a = source[0], b = source[1];
+    dest[0] = a, dest[1] = b;
+}
+
 /* The first and last turns overlap the others, whose stores are aligned. */
-__attribute__((target("avx2"))) static void copy_by_vectors(char *to, const char *from,
-                                                            size_t bytes)
+PH_INLINE void copy_by_turns(char *to, const char *from, size_t bytes,
+                             void (*copy_turn)(char *, const char *))
 {
     copy_turn(to, from);
     size_t done = TURN - (uintptr_t)to % PH_CACHE_LINE;
@@ -37,11 +45,22 @@ __attribute__((target("avx2"))) static void copy_by_vectors(char *to, const char
     copy_turn(to + bytes - TURN, from + bytes - TURN);
 }
 
+__attribute__((target("avx2"))) static void copy_by_halves(char *to, const char *from, size_t bytes)
+{
+    copy_by_turns(to, from, bytes, turn_of_halves);
+}
+
+__attribute__((target("avx512f"))) static void copy_by_lines(char *to, const char *from,
+                                                             size_t bytes)
+{
+    copy_by_turns(to, from, bytes, turn_of_lines);
+}
+
 void ph_move_long(void *to, const void *from, size_t bytes)
 {
     bool apart = (uintptr_t)to - (uintptr_t)from + bytes >= 2 * bytes;
     if (bytes <= MOST_BYTES && apart && __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2"))
-        copy_by_vectors(to, from, bytes);
+        (__builtin_cpu_supports("avx512f") ? copy_by_lines : copy_by_halves)(to, from, bytes);
     else
         memmove(to, from, bytes);
 }
