@@ -47,12 +47,24 @@ static struct listing *own_listing(void)
     return (struct listing *)&lanes.backend.address;
 }
 
+/* BBR, the default on some hosts, is made for long paths. On a cluster's, the timers that space its
+ * packets cost a quarter of the bandwidth. Any user may choose Reno. */
+static void shun_pacing(int descriptor)
+{
+    char name[16] = "";
+    getsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, name, &(socklen_t){sizeof name});
+    if (strncmp(name, "bbr", 3) == 0)
+        setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
+}
+
 static int open_socket(int family)
 {
     int descriptor = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    /* A listener's calls inherit this. */
-    if (descriptor >= 0)
-        setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (descriptor < 0)
+        return descriptor;
+    /* A listener's calls inherit these. */
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    shun_pacing(descriptor);
     return descriptor;
 }
 
