@@ -1,6 +1,7 @@
-/* For these sizes glibc uses `rep movsb`, which on AMD's cores runs at a twentieth of its speed
- * when the destination lies a few bytes further into its page than the source. It also fetches
- * another core's lines more slowly than a loop that asks for them ahead. */
+/* For these sizes glibc uses `rep movsb`, which on AMD's cores up to Zen 4 runs at a twentieth of
+ * its speed when the destination lies a few bytes further into its page than the source. It also
+ * fetches another core's lines more slowly than a loop that asks for them ahead. On Zen 5 it is
+ * only slow to start. */
 #include "transport/memory/copy.h"
 
 #include "transport/base/arithmetic.h"
@@ -9,7 +10,7 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-enum { MOST_BYTES = 512 * 1024, TURN = 128, AHEAD = 1024 };
+enum { TURN = 128, AHEAD = 1024 };
 
 __attribute__((target("avx2"))) static inline void turn_of_halves(char *to, const char *from)
 {
@@ -56,10 +57,18 @@ __attribute__((target("avx512f"))) static void copy_by_lines(char *to, const cha
     copy_by_turns(to, from, bytes, turn_of_lines);
 }
 
+static size_t most_bytes_by_turns(void)
+{
+    if (!__builtin_cpu_is("amd") || !__builtin_cpu_supports("avx2"))
+        return 0;
+    return __builtin_cpu_is("amdfam17h") || __builtin_cpu_is("amdfam19h") ? 512 * PH_KIB
+                                                                          : 12 * PH_KIB;
+}
+
 void ph_move_long(void *to, const void *from, size_t bytes)
 {
     bool apart = (uintptr_t)to - (uintptr_t)from + bytes >= 2 * bytes;
-    if (bytes <= MOST_BYTES && apart && __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2"))
+    if (apart && bytes <= most_bytes_by_turns())
         (__builtin_cpu_supports("avx512f") ? copy_by_lines : copy_by_halves)(to, from, bytes);
     else
         memmove(to, from, bytes);
