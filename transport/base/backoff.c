@@ -64,26 +64,28 @@ static bool distrusts_yields(uint64_t now, bool shared)
     return !shared && now < atomic_load_explicit(&distrust_yields_until, memory_order_relaxed);
 }
 
-void ph_backoff(struct ph_backoff *backoff)
+bool ph_backoff(struct ph_backoff *backoff)
 {
     bool shared = ph_core_is_shared();
     if (!shared && ++backoff->rounds < ROUNDS_BEFORE_CLOCK) {
         if (backoff->rounds > ROUNDS_BEFORE_PAUSE)
             ph_cpu_relax();
-        return;
+        return false;
     }
     uint64_t now = ph_now();
     if (!backoff->since)
         backoff->since = now;
     uint64_t waited = now - backoff->since;
     if (!shared && waited < spin_time)
-        return;
+        return false;
 
     if (waited > (crowding == PH_RATIONED ? spin_time : 10 * PH_MILLISECOND) ||
-        distrusts_yields(now, shared))
+        distrusts_yields(now, shared)) {
         ph_sleep(ph_min(waited / 64, 2 * PH_MILLISECOND)); /* adds under 2% to a long wait */
-    else
-        yield_and_learn(now, shared);
+        return false;
+    }
+    yield_and_learn(now, shared);
+    return shared;
 }
 
 _Thread_local unsigned ph_empty_polls;

@@ -25,7 +25,9 @@ struct ph_backoff {
     unsigned rounds;
     uint64_t since;
 };
-void ph_backoff(struct ph_backoff *);
+
+/* Returns whether it let others have a turn on the core. */
+bool ph_backoff(struct ph_backoff *);
 
 extern _Thread_local __attribute__((tls_model("initial-exec"))) unsigned ph_empty_polls;
 void ph_yield_if_spinning(void);

@@ -98,11 +98,10 @@ static void note_exit_status(int status, void *unused)
     exit_status = status;
 }
 
-static enum ph_crowding measure_crowding(void)
+static enum ph_crowding measure_crowding(size_t cpus)
 {
     size_t pes = ph_job.host_size;
     size_t quota = ph_cpu_quota();
-    size_t cpus = ph_job.node_size == ph_job.host_size ? ph_commons_cpu_count() : get_nprocs();
     if (pes > quota && quota < cpus)
         return PH_RATIONED;
     return pes > cpus ? PH_CROWDED : PH_ROOMY;
@@ -132,9 +131,10 @@ static bool start(const struct ph_exchange *exchange, const struct ph_settings *
     ph_segment_connect(card.node_socket);
     ph_port_open(&ph_ports[PH_NODE_PORT], ph_shm_open());
 
-    ph_backoff_configure(measure_crowding());
+    size_t cpus = ph_job.node_size == ph_job.host_size ? ph_commons_cpu_count() : get_nprocs();
+    ph_backoff_configure(measure_crowding(cpus));
     ph_watch_set_timeout(settings->timeout);
-    ph_helper_start();
+    ph_helper_start(ph_job.host_size / ph_max(cpus, 1));
     on_exit(note_exit_status, NULL);
     started_in = getpid();
     announce(PH_ENGINE_STARTED, settings);

@@ -20,6 +20,7 @@ static const uint64_t idle_before_parking = 5 * PH_MILLISECOND;
 static const uint64_t check_interval = PH_SECOND / PH_CHECKS_PER_SECOND;
 static const uint64_t forever = UINT64_MAX;
 
+static uint64_t polling_tick;
 static pthread_t thread;
 static int wake_event = -1;
 static atomic_bool stopping;
@@ -157,7 +158,7 @@ static void take_turn(struct observer *observer)
         observer->last_activity = observer->now;
 
     observer->active = observer->now - observer->last_activity < idle_before_parking;
-    uint64_t timeout = tick;
+    uint64_t timeout = observer->polling ? polling_tick : tick;
     if (!observer->active && park())
         timeout = has_watch() ? check_interval : forever;
     if (sleep_for(observer, timeout, !(observer->polling && traffic)))
@@ -175,8 +176,10 @@ static void *run(void *unused)
     return NULL;
 }
 
-void ph_helper_start(void)
+void ph_helper_start(size_t pes_per_core)
 {
+    /* With many helpers to a core, their ticks would fill it. */
+    polling_tick = tick * ph_max(pes_per_core / 2, 1);
     wake_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (wake_event < 0)
         ph_fatal(PH_ENGINE, "cannot create an eventfd: %s; check ulimit -n", strerror(errno));

@@ -14,7 +14,7 @@ extern struct ph_helper_signals {
     _Alignas(PH_LINE_PAIR) _Atomic uint64_t polls; /* by the program; increments may be lost */
 } ph_helper;
 
-void ph_helper_start(void);
+void ph_helper_start(size_t pes_per_core);
 void ph_helper_stop(void);
 void ph_helper_wake(void);
 

@@ -6,7 +6,7 @@
 #include "transport/pwc/stream.h"
 #include "transport/pwc/watch.h"
 
-enum { POLLS_PER_ARRIVAL = 8 };
+enum { POLLS_PER_ARRIVAL = 8, POLLS_PER_TURN = 64 };
 
 static bool progress_port(struct ph_port *port, bool check)
 {
@@ -51,14 +51,16 @@ void ph_wait_step(struct ph_wait *wait)
     ph_tally_wait(true);
     if (!wait->flushed)
         wait->flushed = !ph_flush_all();
-    if (!ph_progress()) {
-        ph_backoff(&wait->backoff);
+    /* A thread that waits all the time still polls seldom, where it takes turns on its core or the
+     * kernel does the network's work inside its calls. The helper must not take that for absence,
+     * and wake for each arrival. */
+    if (ph_progress()) {
+        count_polls(POLLS_PER_ARRIVAL);
+        wait->backoff = (struct ph_backoff){0};
         return;
     }
-    /* Where the kernel does the network's work inside our calls, a thread that waits all the time
-     * still polls seldom. The helper must not take that for absence, and wake for each arrival. */
-    count_polls(POLLS_PER_ARRIVAL);
-    wait->backoff = (struct ph_backoff){0};
+    if (ph_backoff(&wait->backoff))
+        count_polls(POLLS_PER_TURN);
 }
 
 void ph_ports_lock(void)

@@ -1,5 +1,7 @@
 #include "transport/backend/socket/lane.h"
 
+#include "transport/base/backoff.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,11 +62,12 @@ bool lanes_survey(struct lanes *set)
     return count > 0;
 }
 
-/* Reading a socket at once, without asking epoll first, takes a tenth off a round trip. */
+/* Reading a socket at once, without asking epoll first, takes a tenth off a round trip. But where
+ * each poll is a whole turn on the core, the other sockets cannot wait. */
 bool lanes_poll(struct lanes *set)
 {
     struct lane *hot = set->hot;
-    if (hot && !lane_is_backed_up(hot) && ++set->polls % POLLS_PER_SURVEY)
+    if (hot && !lane_is_backed_up(hot) && !ph_core_is_shared() && ++set->polls % POLLS_PER_SURVEY)
         return lane_receive(hot);
     return lanes_survey(set);
 }
