@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include -I$(top_builddir)/include
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+AM_CFLAGS = -std=c23 -pthread $(WARNINGS)
 # Calls inside a library are direct. Libraries find each other wherever they are moved, and stay
 # loaded, since their threads and exit handlers outlive any dlclose.
 LIBRARY_CFLAGS = -fno-semantic-interposition -fno-plt

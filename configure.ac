@@ -5,8 +5,21 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+# The source is C23. Unless told, take the first compiler that is new enough.
+m4_define([PHOTON_NEW_ENOUGH], [[
+#if __clang__ ? __clang_major__ < 22 : __GNUC__ < 16
+#error too old
+#endif
+]])
+for candidate in gcc gcc-16 clang clang-22; do
+    AS_IF([test -z "$CC" && echo 'PHOTON_NEW_ENOUGH' | $candidate -E - >/dev/null 2>&1], [CC=$candidate])
+done
+# Autoconf 2.71 would put an option for an older standard into CC and CXX.
+ac_cv_prog_cc_c11= ac_cv_prog_cxx_cxx11=
 AC_PROG_CC
 AC_PROG_CPP
+AC_PREPROC_IFELSE([AC_LANG_SOURCE([PHOTON_NEW_ENOUGH])], [],
+    [AC_MSG_ERROR([$CC is too old: Photon SHMEM needs GCC 16 or Clang 22; install one, or name it in CC])])
 AC_PROG_CXX
 AM_PROG_AR
 AC_PROG_LN_S

@@ -58,7 +58,7 @@ build() {
     *) sources=(harness/*.c "$suite"/*.c) ;;
     esac
     # One compiler for all; conda-forge's wrapper would otherwise ask for conda's own.
-    local command=(env {OSHMEM,OMPI,SHMEM}"_CC=$cc" "${compiler[@]}" -std=gnu11 -D_GNU_SOURCE -I.. -pthread
+    local command=(env {OSHMEM,OMPI,SHMEM}"_CC=$cc" "${compiler[@]}" -std=gnu23 -D_GNU_SOURCE -I.. -pthread
         "${flags[@]}" "${sources[@]}" -o "$output")
     [[ -x $output && $(cat "$output.command") == "$PWD ${command[*]}" &&
         ! $(find . ${prefix:+"$prefix/include"} -name '*.[ch]' -newer "$output" -print -quit) ]] && return

@@ -40,8 +40,8 @@ static void on_reply(const struct message *message)
 /* Runs inside the probe, with no lock held, so a handler may send. */
 static void dispatch(photon_cid id)
 {
-    static void (*const handlers[])(const struct message *) = {
-        [SQUARE] = on_square, [REPLY] = on_reply};
+    static void (*const handlers[])(const struct message *) = {[SQUARE] = on_square,
+                                                               [REPLY] = on_reply};
     const struct message *message = id.data;
     handlers[message->handler](message);
 }

@@ -142,7 +142,7 @@ inline int photon_collective_join(photon_rid request, void *in, void *out, int c
 #else
 /* A compound literal may hold commas, so calls that take an id go by an argument's type. */
 #define PHOTON_OLD_IF_NUMBER(argument, name) \
-    (__extension__ _Generic((argument), int : name##_v1, unsigned : name##_v1, default : name))
+    (__extension__ _Generic((argument), int: name##_v1, unsigned: name##_v1, default: name))
 #define PHOTON_ELEVENTH(a, b, c, d, e, f, g, h, i, j, chosen, ...) chosen
 #define PHOTON_LAST_OF_7(a, b, c, d, e, f, last) last
 #define PHOTON_LAST_OF_8(a, ...) PHOTON_LAST_OF_7(__VA_ARGS__)

@@ -8,7 +8,7 @@ typedef struct photon_req_t {
     photon_rid id;
     int proc;
     int tag;
-} * photonRequest;
+} *photonRequest;
 
 typedef struct photon_cid_hdr_t {
     volatile uint16_t type;

@@ -134,7 +134,7 @@ size_t allocator_take(struct allocator *allocator, size_t size, size_t alignment
         file(allocator, gap);
     }
     settle(allocator, block, size);
-    block->origin = NULL;
+    block->origin = nullptr;
     ph_table_add(&allocator->live, &block->entry, block->offset);
     ph_unlock(&allocator->changing);
     return block->offset;
@@ -187,11 +187,12 @@ void allocator_set_origin(struct allocator *allocator, size_t offset, const void
 const void *allocator_origin_of(struct allocator *allocator, size_t offset, size_t *start)
 {
     if (!ph_try_lock(&allocator->changing))
-        return NULL;
+        return nullptr;
     const struct block *block = allocator->top;
     while (block->offset > offset)
         block = block->previous;
-    const void *origin = block->is_free ? NULL : __atomic_load_n(&block->origin, __ATOMIC_RELAXED);
+    const void *origin =
+        block->is_free ? nullptr : __atomic_load_n(&block->origin, __ATOMIC_RELAXED);
     *start = block->offset;
     ph_unlock(&allocator->changing);
     return origin;
@@ -205,7 +206,7 @@ size_t allocator_end(const struct allocator *allocator)
 void allocator_trim(struct allocator *allocator, size_t min_size,
                     void (*release)(size_t offset, size_t size))
 {
-    for (unsigned class = class_of(min_size); class < ALLOCATOR_CLASSES; class ++) {
+    for (unsigned class = class_of(min_size); class < ALLOCATOR_CLASSES; class++) {
         for (struct block *block = LIST_FIRST(&allocator->free[class]); block;
              block = LIST_NEXT(block, in_class)) {
             if (block->unreturned)
@@ -223,7 +224,7 @@ void allocator_trim(struct allocator *allocator, size_t min_size,
 
 void allocator_open(struct allocator *allocator)
 {
-    *allocator = (struct allocator){0};
+    *allocator = (struct allocator){};
     struct block *all = ph_alloc(sizeof *all);
     *all = (struct block){.size = (size_t)1 << 62};
     file(allocator, all);
@@ -231,7 +232,7 @@ void allocator_open(struct allocator *allocator)
 
 void allocator_close(struct allocator *allocator)
 {
-    ph_table_clear(&allocator->live, NULL);
+    ph_table_clear(&allocator->live, nullptr);
     for (struct block *block = allocator->top, *previous; block; block = previous) {
         previous = block->previous;
         free(block);

@@ -6,14 +6,13 @@
 #include "transport/base/lock.h"
 #include "transport/base/table.h"
 
-#include <stdbool.h>
 #include <sys/queue.h>
 
 enum {
     ALLOCATOR_GRANULE = 64, /* Separate allocations never share a cache line. */
     ALLOCATOR_CLASSES = 512,
 };
-#define ALLOCATOR_MAX_REQUEST ((size_t)1 << 56)
+constexpr size_t ALLOCATOR_MAX_REQUEST = (size_t)1 << 56;
 
 struct allocator {
     struct block *top; /* the free block that has no end */

@@ -4,9 +4,8 @@
 #include "runtime/symmetric.h"
 #include "runtime/wait.h"
 
-__attribute__((noinline)) static void post(const char *call, shmem_ctx_t handle,
-                                           const void *address, const struct ph_atomic *atomic,
-                                           void *fetched, int pe)
+[[gnu::noinline]] static void post(const char *call, shmem_ctx_t handle, const void *address,
+                                   const struct ph_atomic *atomic, void *fetched, int pe)
 {
     struct target target;
     symmetric_resolve_word(call, &target, handle, address, atomic, pe);
@@ -17,7 +16,7 @@ __attribute__((noinline)) static void post(const char *call, shmem_ctx_t handle,
         return;
     }
     ph_enter(target.context->engine);
-    ph_atomic(target.context->engine, &target.remote, atomic, fetched, NULL);
+    ph_atomic(target.context->engine, &target.remote, atomic, fetched, nullptr);
     context_leave(target.context, target.remote.rank);
 }
 
@@ -26,7 +25,7 @@ void amo_post(const char *call, shmem_ctx_t handle, const void *address,
 {
     struct ph_address remote;
     struct ph_context *engine =
-        fetched || atomic->width != 8 ? NULL : far_word(handle, address, pe, &remote);
+        fetched || atomic->width != 8 ? nullptr : far_word(handle, address, pe, &remote);
     if (!engine || !ph_word_update(engine, &remote, 8, atomic->op, atomic->operand))
         post(call, handle, address, atomic, fetched, pe);
 }

@@ -23,7 +23,7 @@ void backing_release_tail(size_t offset, size_t size);
 /* How much freed memory to keep, so that allocating in a loop does not fault. */
 size_t backing_worth_keeping(void);
 
-extern __attribute__((visibility("hidden"))) size_t backing_barriers_to_review;
+[[gnu::visibility("hidden")]] extern size_t backing_barriers_to_review;
 void backing_review(void);
 
 /* For barriers of all PEs, which is where a program has finished filling its arrays. */

@@ -36,7 +36,8 @@ const struct team *collective_set(const char *call, int start, int log_stride, i
         (!runtime.any_pe_multithreaded && start == 0 && log_stride == 0 && size == ph_job.size))
         return world;
     bool stride_fits = size == 1 || (log_stride >= 0 && log_stride < 31);
-    struct ph_members members = {start, size > 1 && stride_fits ? 1 << log_stride : 1, size, NULL};
+    struct ph_members members = {start, size > 1 && stride_fits ? 1 << log_stride : 1, size,
+                                 nullptr};
     if (!stride_fits || !members_fit(&members, ph_job.size))
         ph_fatal(call,
                  "the active set (start %d, log stride %d, size %d) is out of range; keep it "
@@ -116,7 +117,7 @@ void collective_broadcast_to_others(const char *call, const struct team *team, v
                                     const void *source, size_t bytes, int root)
 {
     if (team)
-        broadcast(call, team, team->me == root ? NULL : dest, source, bytes, root);
+        broadcast(call, team, team->me == root ? nullptr : dest, source, bytes, root);
 }
 
 int collective_collect(const char *call, const struct team *team, void *dest, const void *source,
@@ -148,8 +149,8 @@ int collective_alltoall(const char *call, const struct team *team, void *dest, c
     size_t bytes = rma_bytes(block, team->members.size);
     size_t count = strides->count * team->members.size;
     check_buffers(call, dest, source, bytes);
-    char *packed_source = strides->source != 1 || source == dest ? ph_alloc(bytes) : NULL;
-    char *packed_dest = strides->dest != 1 ? ph_alloc(bytes) : NULL;
+    char *packed_source = strides->source != 1 || source == dest ? ph_alloc(bytes) : nullptr;
+    char *packed_dest = strides->dest != 1 ? ph_alloc(bytes) : nullptr;
     if (packed_source)
         rma_copy_strided(packed_source, source,
                          &(struct strides){1, strides->source, strides->width, 1, count});

@@ -10,7 +10,7 @@
 /* A thread that is leaving the job gets NULL too, so that its exit handlers do not wait. */
 static inline const struct team *collective_team(const char *call, shmem_team_t handle)
 {
-    return exit_in_progress_here() ? NULL : team_of(call, handle);
+    return exit_in_progress_here() ? nullptr : team_of(call, handle);
 }
 
 /* An active set becomes a team at its first use, and stays one. */

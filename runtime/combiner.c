@@ -118,7 +118,7 @@ static struct patch *find_or_add_patch(struct shadow *shadow, uintptr_t key)
     if (entry->key == key)
         return entry->patch;
     if (shadow->count == MOST_PATCHES)
-        return NULL;
+        return nullptr;
     if (entry->key) {
         apply_patch(entry);
     } else {

@@ -70,7 +70,7 @@ void context_open_default(void)
 int context_create(const char *call, shmem_team_t team_handle, long options, shmem_ctx_t *handle)
 {
     struct team *team = team_of(call, team_handle);
-    struct ph_context *engine = team ? create_engine_context(options) : NULL;
+    struct ph_context *engine = team ? create_engine_context(options) : nullptr;
     *handle = SHMEM_CTX_INVALID;
     if (!engine)
         return -1;
@@ -88,7 +88,7 @@ static void destroy(struct context *context)
     ph_lock(&lock);
     LIST_REMOVE(context, in_team);
     ph_unlock(&lock);
-    *context->handle = (struct photon_shmem_context){0};
+    *context->handle = (struct photon_shmem_context){};
     if (context->handle != SHMEM_CTX_DEFAULT)
         handle_give(&handles, context->handle);
     free(context);
@@ -122,7 +122,7 @@ void context_destroy(const char *call, shmem_ctx_t handle)
 
 int context_get_team(shmem_ctx_t handle, shmem_team_t *team)
 {
-    const struct context *context = handle ? handle->state : NULL;
+    const struct context *context = handle ? handle->state : nullptr;
     *team = context ? context->team->handle : SHMEM_TEAM_INVALID;
     return context ? 0 : -1;
 }
@@ -142,7 +142,7 @@ void context_flush(const char *call, shmem_ctx_t handle)
 /* Elsewhere than on a node, every context batches all the time. */
 void context_start_session(const char *call, shmem_ctx_t handle, long options)
 {
-    struct context *context = handle ? context_of(call, handle) : NULL;
+    struct context *context = handle ? context_of(call, handle) : nullptr;
     if (!context || !(options & SHMEM_CTX_SESSION_BATCH) || context->engine->shared)
         return;
     if (!context->session)
@@ -161,7 +161,7 @@ void context_stop_session(const char *call, shmem_ctx_t handle)
 static struct ph_context *settled_engine(const char *call, shmem_ctx_t handle)
 {
     if (!handle)
-        return NULL;
+        return nullptr;
     session_settle(handle);
     return context_of(call, handle)->engine;
 }

@@ -21,8 +21,8 @@ void contexts_quiet(const struct team *);
 /* Destroys the team's contexts. */
 void contexts_close(struct team *);
 
-_Noreturn void context_not_usable(const char *call, shmem_ctx_t);
-_Noreturn void context_no_such_pe(const char *call, const struct context *, int pe);
+[[noreturn]] void context_not_usable(const char *call, shmem_ctx_t);
+[[noreturn]] void context_no_such_pe(const char *call, const struct context *, int pe);
 
 static inline struct context *context_of(const char *call, shmem_ctx_t handle)
 {

@@ -9,21 +9,21 @@
 #include <unistd.h>
 
 enum { FAN_OUT = 32 };
-static const uint64_t patience = 10 * PH_SECOND;
+constexpr uint64_t patience = 10 * PH_SECOND;
 
 struct note {
     enum note_kind { FLUSH, DONE, END } kind;
     int status;
 };
 
-static _Thread_local bool this_thread_exits;
+static thread_local bool this_thread_exits;
 static atomic_flag started = ATOMIC_FLAG_INIT;
 static int job_status;
 static atomic_int children_done, ends_heard;
 
 static void tell(struct ph_context *context, int rank, struct note note)
 {
-    ph_send(context, rank, PH_SERVICE_SHMEM, &note, sizeof note, NULL, 0);
+    ph_send(context, rank, PH_SERVICE_SHMEM, &note, sizeof note, nullptr, 0);
     ph_flush(context);
 }
 
@@ -36,7 +36,7 @@ static int tell_children(struct ph_context *context, enum note_kind kind)
     return count;
 }
 
-static _Noreturn void have_launcher_end_job(int status)
+[[noreturn]] static void have_launcher_end_job(int status)
 {
     ph_boot_abort(status, "");
     _exit(status);
@@ -50,9 +50,8 @@ static void await_count(const atomic_int *counter, int count)
     }
 }
 
-static void *take_part(void *unused)
+static void *take_part(void *)
 {
-    (void)unused;
     struct ph_context *context = ph_context_create(false);
     int children = context ? tell_children(context, FLUSH) : 0;
     fflush(stdout);
@@ -73,9 +72,8 @@ static void *take_part(void *unused)
     _exit(job_status);
 }
 
-static void hear(int rank, const void *data, size_t bytes)
+static void hear(int, const void *data, size_t bytes)
 {
-    (void)rank;
     const struct note *note = data;
     if (bytes != sizeof *note)
         return;
@@ -89,7 +87,7 @@ static void hear(int rank, const void *data, size_t bytes)
     }
 }
 
-__attribute__((constructor)) static void listen_from_the_start(void)
+[[gnu::constructor]] static void listen_from_the_start(void)
 {
     ph_listen(PH_SERVICE_SHMEM, hear);
 }
@@ -111,7 +109,7 @@ void exit_everywhere(int status)
 
 void exit_end_job(int status)
 {
-    fflush(NULL);
+    fflush(nullptr);
     struct ph_context *context = ph_context_create(false);
     if (context)
         tell(context, 0, (struct note){FLUSH, status});

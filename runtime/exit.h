@@ -4,10 +4,10 @@
 
 #include "runtime/runtime.h"
 
-_Noreturn void exit_everywhere(int status);
+[[noreturn]] void exit_everywhere(int status);
 
 /* After the caller's exit handlers have run. */
-_Noreturn void exit_end_job(int status);
+[[noreturn]] void exit_end_job(int status);
 
 bool exit_is_this_threads(void);
 

@@ -16,7 +16,7 @@ static bool has_one_thread(void)
 }
 
 /* At load time, since no other thread may write to the variables while they move. */
-__attribute__((constructor)) static void prepare_globals(void)
+[[gnu::constructor]] static void prepare_globals(void)
 {
     image_read(&image);
     struct ph_settings settings;

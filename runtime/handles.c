@@ -13,7 +13,7 @@ struct spare_handle {
 
 void *handle_take(struct handle_pool *pool, size_t bytes)
 {
-    struct spare_handle *spare = NULL;
+    struct spare_handle *spare = nullptr;
     ph_lock(&pool->lock);
     if (pool->count > HANDLES_KEPT_STALE) {
         spare = pool->oldest;

@@ -25,8 +25,8 @@ static size_t dumped, crumbs; /* the latter: freed bytes that the last trim coul
 static size_t available_address_space(size_t wanted)
 {
     for (; wanted > STEP; wanted /= 2) {
-        void *probe =
-            mmap(NULL, 2 * wanted, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void *probe = mmap(nullptr, 2 * wanted, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (probe != MAP_FAILED) {
             munmap(probe, 2 * wanted);
             break;
@@ -71,7 +71,7 @@ void heap_open(const char *call, size_t floor)
     choose_size(call, floor);
     base_alignment = ph_min(PH_GIB, (size_t)1 << ph_log2(window.size));
     int segment = ph_segment_create("photon-heap", window.size);
-    window.base = segment < 0 ? NULL : ph_segment_map(segment, 0, window.size, base_alignment);
+    window.base = segment < 0 ? nullptr : ph_segment_map(segment, 0, window.size, base_alignment);
     if (!window.base)
         ph_fatal(call,
                  "cannot reserve %zu bytes for the symmetric heap: %s; lower "
@@ -175,7 +175,7 @@ static void *allocate(const char *call, size_t size, size_t alignment, bool zero
 {
     runtime_require(call);
     if (!size)
-        return NULL;
+        return nullptr;
     /* Every PE takes the block, even past its own limit, so that their allocators stay alike. */
     bool taken = size <= ALLOCATOR_MAX_REQUEST && alignment && alignment <= PH_GIB &&
                  !(alignment & (alignment - 1));
@@ -190,7 +190,7 @@ static void *allocate(const char *call, size_t size, size_t alignment, bool zero
         allocator_give(&allocator, offset);
     publish();
     explain_refusal(call, refuser, size, alignment);
-    return refuser < 0 ? window.base + offset : NULL;
+    return refuser < 0 ? window.base + offset : nullptr;
 }
 
 void *heap_allocate(const char *call, size_t size, size_t alignment)
@@ -251,7 +251,7 @@ void *heap_resize(const char *call, void *pointer, size_t size)
         return heap_allocate(call, size, 1);
     if (!size) {
         heap_free(call, pointer);
-        return NULL;
+        return nullptr;
     }
     size_t offset = offset_of_live(call, pointer);
     size_t old_size = allocator_size_of(&allocator, offset);
@@ -272,5 +272,5 @@ void *heap_resize(const char *call, void *pointer, size_t size)
     }
     publish();
     explain_refusal(call, refuser, size, 1);
-    return refuser < 0 ? window.base + new_offset : NULL;
+    return refuser < 0 ? window.base + new_offset : nullptr;
 }

@@ -33,9 +33,8 @@ static void add_part(struct image *image, uintptr_t start, const ElfW(Phdr) * he
         image->data_end = part.end;
 }
 
-static int read_first_object(struct dl_phdr_info *object, size_t size, void *argument)
+static int read_first_object(struct dl_phdr_info *object, size_t, void *argument)
 {
-    (void)size;
     struct image *image = argument;
     for (const ElfW(Phdr) *header = object->dlpi_phdr;
          header < object->dlpi_phdr + object->dlpi_phnum; header++) {
@@ -55,6 +54,6 @@ static int read_first_object(struct dl_phdr_info *object, size_t size, void *arg
 
 void image_read(struct image *image)
 {
-    *image = (struct image){0};
+    *image = (struct image){};
     dl_iterate_phdr(read_first_object, image);
 }

@@ -68,7 +68,7 @@ static void report(const char *call, const struct ph_settings *settings)
 static bool start(const char *call, int thread_level, struct ph_error *error)
 {
     struct ph_settings settings;
-    if (!ph_settings_read(&settings, error) || !ph_engine_acquire(NULL, &settings, error))
+    if (!ph_settings_read(&settings, error) || !ph_engine_acquire(nullptr, &settings, error))
         return false;
     PH_PROFILED(call);
     runtime.epoch++;
@@ -141,7 +141,7 @@ void life_finalize(const char *call)
     heap_close();
     free(runtime.peers);
     free(runtime.programs);
-    runtime.programs = NULL;
+    runtime.programs = nullptr;
     ph_engine_release();
 }
 

@@ -40,12 +40,13 @@ static uint32_t update_tail(const struct lock *lock, enum ph_atomic_op op, uint3
 static void tell(const struct lock *lock, uint32_t pe_plus_one, uint32_t news)
 {
     amo_post(lock->call, SHMEM_CTX_DEFAULT, lock->place,
-             &(struct ph_atomic){PH_ATOMIC_ADD, sizeof news, news, 0}, NULL, (int)pe_plus_one - 1);
+             &(struct ph_atomic){PH_ATOMIC_ADD, sizeof news, news, 0}, nullptr,
+             (int)pe_plus_one - 1);
 }
 
 static uint32_t await_news(const struct lock *lock, uint32_t mask)
 {
-    struct ph_wait wait = {0};
+    struct ph_wait wait = {};
     uint32_t place;
     while (!((place = __atomic_load_n(lock->place, __ATOMIC_ACQUIRE)) & mask) &&
            wait_step(lock->call, &wait))
@@ -81,7 +82,7 @@ void lock_acquire(const char *call, long *word)
 {
     struct lock lock = lock_at(call, word);
     PH_WAITING(call, describe, &lock);
-    for (struct ph_wait wait = {0}; !take_place(&lock) && wait_step(call, &wait);) {
+    for (struct ph_wait wait = {}; !take_place(&lock) && wait_step(call, &wait);) {
         if (runtime.thread_level != SHMEM_THREAD_MULTIPLE)
             ph_fatal(call,
                      "this PE already holds the lock at %p, or it did not start as 0; clear it "

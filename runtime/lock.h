@@ -2,8 +2,6 @@
 #ifndef RUNTIME_LOCK_H
 #define RUNTIME_LOCK_H
 
-#include <stdbool.h>
-
 void lock_acquire(const char *call, long *word);
 bool lock_try(const char *call, long *word);
 void lock_release(const char *call, long *word);

@@ -15,7 +15,7 @@ static const void *table_of(const struct link_map *object, ElfW(Sxword) tag)
             return (void *)(entry->d_un.d_ptr +
                             (entry->d_un.d_ptr < object->l_addr ? object->l_addr : 0));
     }
-    return NULL;
+    return nullptr;
 }
 
 static size_t symbol_count(const struct link_map *object)
@@ -67,5 +67,5 @@ bool profiling_tool_present(void)
         object = object->l_prev;
     if (library)
         dlclose(library);
-    return object != NULL;
+    return object != nullptr;
 }

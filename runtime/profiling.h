@@ -2,8 +2,6 @@
 #ifndef RUNTIME_PROFILING_H
 #define RUNTIME_PROFILING_H
 
-#include <stdbool.h>
-
 /* Whether the program, or a library loaded before this one, defines an OpenSHMEM routine. */
 bool profiling_tool_present(void);
 

@@ -18,7 +18,7 @@ enum { PAGEMAP_BATCH = 4096 };
 static const struct image *image; /* NULL while the variables are private */
 static int segment = -1;
 static ino_t segment_inode;
-static _Thread_local char *snapshot;
+static thread_local char *snapshot;
 
 static size_t data_size(void)
 {
@@ -27,8 +27,8 @@ static size_t data_size(void)
 
 /* Leaves the destination's pages untouched where the source is zero. It avoids memcpy, where a
  * sanitizer would object to reading the gaps between variables. */
-__attribute__((no_sanitize("address", "thread"))) static void
-copy_nonzero(char *to, const char *from, size_t bytes)
+[[gnu::no_sanitize("address", "thread")]] static void copy_nonzero(char *to, const char *from,
+                                                                   size_t bytes)
 {
     for (size_t i = 0; i < bytes / sizeof(uint64_t); i++) {
         uint64_t word = ((const volatile uint64_t *)from)[i];
@@ -104,7 +104,8 @@ static void take_snapshot(void)
 {
     if (!image)
         return;
-    snapshot = mmap(NULL, data_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    snapshot =
+        mmap(nullptr, data_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (snapshot == MAP_FAILED)
         return;
     int file = remap_segment();
@@ -140,7 +141,7 @@ static void adopt_snapshot(void)
     drop_snapshot();
     if (remap_segment() >= 0)
         close(segment);
-    image = NULL; /* The child's own children need nothing. */
+    image = nullptr; /* The child's own children need nothing. */
 }
 
 void remap_globals(const struct image *program)
@@ -150,7 +151,7 @@ void remap_globals(const struct image *program)
     segment = ph_segment_create("photon-globals", bytes);
     if (segment < 0)
         return;
-    char *copy = fstat(segment, &status) == 0 ? ph_segment_map(segment, 0, bytes, 0) : NULL;
+    char *copy = fstat(segment, &status) == 0 ? ph_segment_map(segment, 0, bytes, 0) : nullptr;
     if (!copy) {
         close(segment);
         return;
@@ -164,8 +165,8 @@ void remap_globals(const struct image *program)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     copy_image(copy);
-    replace_variables(NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    replace_variables(nullptr);
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     munmap(copy, bytes);
 
     /* Registered before the program's handlers: ours prepares last, and runs first in the child. */

@@ -18,7 +18,7 @@ static inline void put(const char *call, shmem_ctx_t handle, void *dest, const v
     struct ph_counter counter = PH_COUNTER_INIT;
     ph_enter(to.context->engine);
     counter.expected = !ph_put(to.context->engine, &to.remote, source, bytes,
-                               blocking ? &counter.completion : NULL);
+                               blocking ? &counter.completion : nullptr);
     context_leave(to.context, to.remote.rank);
     if (blocking && counter.expected)
         context_await(call, &counter, to.remote.rank);
@@ -40,7 +40,8 @@ static inline void get(const char *call, shmem_ctx_t handle, void *dest, const v
     struct ph_counter counter = PH_COUNTER_INIT;
     counter.expected = 1;
     ph_enter(from.context->engine);
-    ph_get(from.context->engine, &from.remote, dest, bytes, blocking ? &counter.completion : NULL);
+    ph_get(from.context->engine, &from.remote, dest, bytes,
+           blocking ? &counter.completion : nullptr);
     if (blocking)
         ph_flush(from.context->engine);
     context_leave(from.context, from.remote.rank);
@@ -49,22 +50,20 @@ static inline void get(const char *call, shmem_ctx_t handle, void *dest, const v
 }
 
 /* Apart, so that the short way saves no registers. */
-__attribute__((noinline)) static void put_blocking(const char *call, shmem_ctx_t handle, void *dest,
-                                                   const void *source, size_t bytes, int pe)
+[[gnu::noinline]] static void put_blocking(const char *call, shmem_ctx_t handle, void *dest,
+                                           const void *source, size_t bytes, int pe)
 {
     put(call, handle, dest, source, bytes, pe, true);
 }
 
-__attribute__((noinline)) static void put_nonblocking(const char *call, shmem_ctx_t handle,
-                                                      void *dest, const void *source, size_t bytes,
-                                                      int pe)
+[[gnu::noinline]] static void put_nonblocking(const char *call, shmem_ctx_t handle, void *dest,
+                                              const void *source, size_t bytes, int pe)
 {
     put(call, handle, dest, source, bytes, pe, false);
 }
 
-__attribute__((noinline)) static void get_nonblocking(const char *call, shmem_ctx_t handle,
-                                                      void *dest, const void *source, size_t bytes,
-                                                      int pe)
+[[gnu::noinline]] static void get_nonblocking(const char *call, shmem_ctx_t handle, void *dest,
+                                              const void *source, size_t bytes, int pe)
 {
     get(call, handle, dest, source, bytes, pe, false);
 }
@@ -73,7 +72,7 @@ PH_INLINE bool put_far_word(shmem_ctx_t handle, void *dest, const void *source, 
                             int pe)
 {
     struct ph_address to;
-    struct ph_context *engine = bytes == 8 ? far_word(handle, dest, pe, &to) : NULL;
+    struct ph_context *engine = bytes == 8 ? far_word(handle, dest, pe, &to) : nullptr;
     return engine && ph_word_put(engine, &to, source, 8);
 }
 
@@ -101,8 +100,8 @@ void rma_get_nbi(const char *call, shmem_ctx_t handle, void *dest, const void *s
                  int pe)
 {
     struct ph_address from;
-    struct ph_context *engine = bytes == 8 ? far_word(handle, source, pe, &from) : NULL;
-    if (!engine || !ph_word_get(engine, &from, dest, 8, NULL))
+    struct ph_context *engine = bytes == 8 ? far_word(handle, source, pe, &from) : nullptr;
+    if (!engine || !ph_word_get(engine, &from, dest, 8, nullptr))
         get_nonblocking(call, handle, dest, source, bytes, pe);
 }
 
@@ -137,11 +136,11 @@ void rma_put_signal(const char *call, shmem_ctx_t handle, void *dest, const void
     struct ph_counter counter = PH_COUNTER_INIT;
     ph_enter(engine);
     if (data_travels && !ph_put(engine, &data.remote, source, bytes,
-                                signal->blocking ? &counter.completion : NULL)) {
+                                signal->blocking ? &counter.completion : nullptr)) {
         counter.expected = signal->blocking;
         ph_order(engine, rank);
     }
-    ph_atomic(engine, &flag.remote, &update, NULL, NULL);
+    ph_atomic(engine, &flag.remote, &update, nullptr, nullptr);
     ph_hurry(engine, rank);
     context_leave(flag.context, rank);
     ph_counter_wait(&counter);

@@ -4,11 +4,13 @@
 
 #include "runtime/runtime.h"
 
+#include <stdckdint.h>
+
 /* Saturates, so that an overflow fails the range check. */
 static inline size_t rma_bytes(size_t count, size_t width)
 {
     size_t bytes;
-    return __builtin_mul_overflow(count, width, &bytes) ? SIZE_MAX : bytes;
+    return ckd_mul(&bytes, count, width) ? SIZE_MAX : bytes;
 }
 
 typedef void rma_function(const char *call, shmem_ctx_t, void *dest, const void *source,
@@ -39,7 +41,7 @@ static inline size_t rma_span(const struct strides *strides, ptrdiff_t stride, s
     size_t step = rma_bytes(stride < 0 ? -(size_t)stride : (size_t)stride, strides->width);
     size_t reach = rma_bytes(strides->count - 1, step);
     size_t span;
-    if (__builtin_add_overflow(reach, rma_bytes(strides->block, strides->width), &span))
+    if (ckd_add(&span, reach, rma_bytes(strides->block, strides->width)))
         span = SIZE_MAX;
     *before = stride < 0 ? reach : 0;
     return span;

@@ -9,7 +9,7 @@
 #endif
 #include <shmem.h>
 
-extern __attribute__((visibility("hidden"))) struct runtime {
+[[gnu::visibility("hidden")]] extern struct runtime {
     atomic_bool initialized;
     atomic_bool exiting; /* a thread of this PE has called shmem_global_exit */
     int thread_level;
@@ -24,7 +24,7 @@ extern __attribute__((visibility("hidden"))) struct runtime {
     uint64_t *programs; /* by PE, which executable it runs; NULL if all run the same */
 } runtime;
 
-_Noreturn void runtime_not_initialized(const char *call);
+[[noreturn]] void runtime_not_initialized(const char *call);
 
 static inline void runtime_require(const char *call)
 {

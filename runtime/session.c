@@ -153,5 +153,5 @@ void session_start(struct session *session)
 void session_stop(shmem_ctx_t handle)
 {
     session_settle(handle);
-    handle->log = NULL;
+    handle->log = nullptr;
 }

@@ -14,7 +14,7 @@ static char *mapped_static(const void *address, enum static_kind kind, int rank)
     if (rank == ph_job.rank || kind == STATIC_CONSTANT)
         return (char *)address;
     char *data = runtime.peers[rank].data;
-    return data ? data + ((intptr_t)address - (intptr_t)photon_shmem_layout.data_start) : NULL;
+    return data ? data + ((intptr_t)address - (intptr_t)photon_shmem_layout.data_start) : nullptr;
 }
 
 void symmetric_resolve_static(const char *call, struct target *target, const void *address,
@@ -75,10 +75,10 @@ void *symmetric_pointer(const char *call, shmem_team_t handle, const void *addre
 {
     const struct team *team = team_of(call, handle);
     if (!team || pe < 0 || pe >= team->members.size)
-        return NULL;
+        return nullptr;
     int rank = ph_member_rank(&team->members, pe);
     if (!ph_on_node(rank) || !symmetric_accessible(call, address, rank))
-        return NULL;
+        return nullptr;
     struct target target;
     symmetric_resolve(call, &target, SHMEM_CTX_DEFAULT, address, 1, rank, READS);
     return target.mapped;

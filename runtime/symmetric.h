@@ -33,7 +33,7 @@ static inline void symmetric_resolve(const char *call, struct target *target, sh
         symmetric_resolve_static(call, target, address, bytes, access);
     } else {
         char *heap = runtime.peers[rank].heap;
-        target->mapped = heap ? heap + offset : NULL;
+        target->mapped = heap ? heap + offset : nullptr;
         target->remote.key = PH_WINDOW_HEAP;
         target->remote.address = offset;
     }

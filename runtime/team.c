@@ -53,7 +53,7 @@ static void destroy(struct team *team)
     LIST_REMOVE(team, in_all);
     ph_unlock(&lock);
     ph_group_destroy(team->group);
-    team->handle->state = NULL;
+    team->handle->state = nullptr;
     if (!is_predefined(team->handle))
         handle_give(&handles, team->handle);
     free(team->peers);
@@ -63,7 +63,7 @@ static void destroy(struct team *team)
 void teams_open(void)
 {
     create(SHMEM_TEAM_WORLD, ph_mix(runtime.epoch, 'W'),
-           &(struct ph_members){0, 1, ph_job.size, NULL});
+           &(struct ph_members){0, 1, ph_job.size, nullptr});
     create(SHMEM_TEAM_SHARED, ph_mix(runtime.epoch, 'S'),
            &(struct ph_members){0, 1, ph_job.node_size, ph_job.node_ranks});
 }
@@ -169,8 +169,9 @@ int team_split_2d(const char *call, shmem_team_t handle, int xrange, struct team
     xrange = (int)ph_min(xrange, size);
     int column = parent->me % xrange;
     int row_start = parent->me - column;
-    split(parent, (struct ph_members){row_start, 1, (int)ph_min(xrange, size - row_start), NULL},
+    split(parent, (struct ph_members){row_start, 1, (int)ph_min(xrange, size - row_start), nullptr},
           x);
-    split(parent, (struct ph_members){column, xrange, (size - column - 1) / xrange + 1, NULL}, y);
+    split(parent, (struct ph_members){column, xrange, (size - column - 1) / xrange + 1, nullptr},
+          y);
     return 0;
 }

@@ -34,7 +34,7 @@ void teams_quiet(void);
 static inline struct team *team_of(const char *call, shmem_team_t handle)
 {
     runtime_require(call);
-    return handle ? handle->state : NULL;
+    return handle ? handle->state : nullptr;
 }
 
 /* The index of a world PE among the members, or -1. */

@@ -12,13 +12,13 @@ enum { RECENT_READS = 16, POLLS_PER_PROGRESS = 16 };
 
 /* A thread's latest reads, by address; what it polled last; and where its last search for any
  * variable ended. */
-static _Thread_local struct history {
+[[gnu::tls_model("initial-exec")]] static thread_local struct history {
     uint64_t reads[RECENT_READS];
     uintptr_t last_polled;
     const void *searched;
     size_t next_index;
     uint64_t searches;
-} history __attribute__((tls_model("initial-exec")));
+} history;
 
 bool wait_step(const char *call, struct ph_wait *wait)
 {
@@ -200,7 +200,7 @@ static bool keep_looking(const struct condition *condition, struct ph_wait *wait
 uint64_t wait_value(const struct condition *condition)
 {
     unsigned accepted = accepted_outcomes(condition);
-    struct ph_wait wait = {0};
+    struct ph_wait wait = {};
     uint64_t value;
     do
         value = load(condition->variables, 0, condition->width);
@@ -210,7 +210,7 @@ uint64_t wait_value(const struct condition *condition)
 
 static inline bool await_one(const struct condition *condition, unsigned accepted, size_t index)
 {
-    for (struct ph_wait wait = {0}; !holds(condition, accepted, index);) {
+    for (struct ph_wait wait = {}; !holds(condition, accepted, index);) {
         if (!keep_looking(condition, &wait))
             return false;
     }
@@ -255,7 +255,7 @@ size_t wait_any(const struct condition *condition)
     if (recent->next_index >= condition->count)
         recent->next_index %= condition->count;
     size_t index = recent->next_index;
-    struct ph_wait wait = {0};
+    struct ph_wait wait = {};
     do {
         if (search(condition, accepted, index, condition->count, &index, 1) ||
             search(condition, accepted, 0, index, &index, 1)) {
@@ -271,7 +271,7 @@ size_t wait_some(size_t *indices, const struct condition *condition)
     unsigned accepted = accepted_outcomes(condition);
     if (is_empty(condition))
         return 0;
-    struct ph_wait wait = {0};
+    struct ph_wait wait = {};
     size_t found;
     do
         found = search(condition, accepted, 0, condition->count, indices, SIZE_MAX);

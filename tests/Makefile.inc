@@ -1,6 +1,6 @@
 # Jobs are compiled and launched as users do it, from an installation staged in the build tree.
 STAGE = $(abs_top_builddir)/stage$(prefix)
-STAGED_OSHCC = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(STAGE)/bin/oshcc -D_GNU_SOURCE -std=c11 \
+STAGED_OSHCC = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(STAGE)/bin/oshcc -D_GNU_SOURCE -std=c23 \
 	$(WARNINGS) $(CFLAGS) $(LDFLAGS) -I$(top_srcdir)
 
 stage.stamp: $(bin_PROGRAMS) $(lib_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(HEADERS) $(FILLED_IN)

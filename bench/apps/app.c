@@ -21,14 +21,14 @@ void *app_symmetric(size_t count, size_t size)
 {
     void *block = shmem_malloc(count * size);
     errno = ENOMEM;
-    bench_require(block != NULL, "shmem_malloc");
+    bench_require(block != nullptr, "shmem_malloc");
     return block;
 }
 
 void *app_private(size_t count, size_t size)
 {
     void *block = malloc(count * size);
-    bench_require(block != NULL, "malloc");
+    bench_require(block != nullptr, "malloc");
     explicit_bzero(block, count * size); /* A memset would become calloc, which touches nothing. */
     return block;
 }
@@ -41,7 +41,7 @@ double app_sum(double mine)
     static struct {
         double mine, total, work[SHMEM_REDUCE_MIN_WRKDATA_SIZE];
         long sync[SHMEM_REDUCE_SYNC_SIZE];
-    } * spaces;
+    } *spaces;
     static unsigned turn;
     if (!spaces) {
         spaces = app_symmetric(2, sizeof *spaces);
@@ -49,7 +49,7 @@ double app_sum(double mine)
             spaces[0].sync[i] = spaces[1].sync[i] = SHMEM_SYNC_VALUE;
         shmem_barrier_all();
     }
-    __typeof__(spaces) space = &spaces[turn++ % 2];
+    typeof(spaces) space = &spaces[turn++ % 2];
     space->mine = mine;
     shmem_double_sum_to_all(&space->total, &space->mine, 1, 0, 0, npes, space->work, space->sync);
     return space->total;

@@ -37,7 +37,7 @@ static void verify(const int *parents, const int *levels)
 
 static double search(void)
 {
-    int(*edges)[DEGREE] = app_private(VERTICES, sizeof *edges);
+    int (*edges)[DEGREE] = app_private(VERTICES, sizeof *edges);
     int *parents = app_private(VERTICES, sizeof *parents);
     int *levels = app_private(VERTICES, sizeof *levels);
     int *frontier = app_private(VERTICES, sizeof *frontier);

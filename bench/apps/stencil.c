@@ -29,7 +29,7 @@ static void verify(strip result)
     fill(cells[0]);
     fill(cells[1]);
     for (int step = 1; step <= STEPS; step++) {
-        double(*next)[COLUMNS] = cells[step % 2];
+        double (*next)[COLUMNS] = cells[step % 2];
         relax(next, cells[(step - 1) % 2]);
         for (int column = 0; column < COLUMNS; column++) {
             next[0][column] = next[ROWS][column];
@@ -53,7 +53,7 @@ static double stencil(void)
     arrived[0] = arrived[1] = 0;
     shmem_barrier_all();
     for (int step = 1; step <= STEPS; step++) {
-        double(*next)[COLUMNS] = cells[step % 2];
+        double (*next)[COLUMNS] = cells[step % 2];
         relax(next, cells[(step - 1) % 2]);
         shmem_double_put(next[ROWS + 1], next[1], COLUMNS, above);
         shmem_double_put(next[0], next[ROWS], COLUMNS, below);

@@ -6,7 +6,7 @@ enum { ROWS = 1024, COLUMNS = 64, SWEEPS = 64 / APP_SHRINK };
 
 static double wavefront(void)
 {
-    double(*cells)[COLUMNS + 1] = app_private(ROWS + 1, sizeof *cells);
+    double (*cells)[COLUMNS + 1] = app_private(ROWS + 1, sizeof *cells);
     for (int column = 0; column <= COLUMNS; column++)
         cells[0][column] = me * COLUMNS + column;
     for (int row = 1; me == 0 && row <= ROWS; row++)

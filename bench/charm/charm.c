@@ -73,7 +73,7 @@ static void gets_of_the_engine(long iterations, size_t bytes)
     for (long turn = 0; me == 1 && turn < iterations; turn++) {
         for (int i = 0; i < BUFFERS; i++)
             ph_get(context, &(struct ph_address){0, loan.key, loan.address + i * bytes},
-                   buffers + i * bytes, bytes, NULL);
+                   buffers + i * bytes, bytes, nullptr);
         ph_quiet(context, 0);
     }
 }
@@ -93,9 +93,8 @@ static void prepare_loan(size_t bytes)
     }
 }
 
-static void verify(long iterations, size_t bytes)
+static void verify(long, size_t bytes)
 {
-    (void)iterations;
     if (me == 1)
         bench_expect_filled((long *)buffers, BUFFERS * bytes, 0);
 }
@@ -114,7 +113,7 @@ BENCH_CASES({"charm-4x1m", MIB, prepare, messages, .verify = verify},
 BENCH_CASES({"charm", MIB, prepare, messages, .verify = verify},
             {"engine-get", MIB, prepare_loan, gets_of_the_engine, .verify = verify_and_close_loan})
 
-__attribute__((constructor)) static void set_up(void)
+[[gnu::constructor]] static void set_up(void)
 {
     buffers = aligned_alloc(4096, BUFFERS * MIB);
     bench_require(buffers && CmiGetRdmaInfoSize(BUFFERS) <= DESCRIPTOR_BYTES, "making buffers");

@@ -43,7 +43,7 @@ static int fork_ranks(void)
 void shmem_init(void)
 {
     const char *pes = getenv("BENCH_FLOOR_PES");
-    size = pes ? (int)strtol(pes, NULL, 10) : 2;
+    size = pes ? (int)strtol(pes, nullptr, 10) : 2;
     cpu_set_t cpus;
     bench_require(sched_getaffinity(0, sizeof cpus, &cpus) == 0, "sched_getaffinity");
     floor_crowded = size > CPU_COUNT(&cpus);
@@ -51,7 +51,7 @@ void shmem_init(void)
     size_t bytes = (size_t)size * FLOOR_HEAP_BYTES;
     int memory = memfd_create("floor", 0);
     bench_require(memory >= 0 && ftruncate(memory, (off_t)bytes) == 0, "memfd");
-    heap = mmap(NULL, FLOOR_HEAP_BYTES + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    heap = mmap(nullptr, FLOOR_HEAP_BYTES + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     bench_require(heap != MAP_FAILED, "mmap");
     rank = fork_ranks();
     map_at(heap, FLOOR_HEAP_BYTES, memory, (off_t)rank * FLOOR_HEAP_BYTES);
@@ -86,7 +86,7 @@ void *shmem_align(size_t alignment, size_t bytes)
 {
     size_t start = (heap_used + alignment - 1) / alignment * alignment;
     heap_used = start + bytes;
-    return heap_used <= FLOOR_HEAP_BYTES ? heap + start : NULL;
+    return heap_used <= FLOOR_HEAP_BYTES ? heap + start : nullptr;
 }
 
 /* One shared count: the last to arrive never waits, and the others wait for one cache line. */

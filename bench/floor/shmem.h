@@ -6,7 +6,6 @@
 #define BENCH_FLOOR_SHMEM_H
 
 #include <sched.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 

@@ -90,9 +90,8 @@ static void stream(long iterations, size_t bytes)
             receive_all(incoming, bytes);
 }
 
-static void verify_both(long iterations, size_t bytes)
+static void verify_both(long, size_t bytes)
 {
-    (void)iterations;
     bench_expect_filled(incoming, bytes, 1 - rank);
 }
 
@@ -103,18 +102,9 @@ static void verify_stream(long iterations, size_t bytes)
 }
 
 /* Each is named after the case that it is the floor of. */
-#define TRIP(NAME, BYTES)                                       \
-    {                                                           \
-        NAME, BYTES, prepare, round_trip, .verify = verify_both \
-    }
-#define EXCHANGE(NAME, BYTES)                                 \
-    {                                                         \
-        NAME, BYTES, prepare, exchange, .verify = verify_both \
-    }
-#define STREAM(NAME, BYTES)                                   \
-    {                                                         \
-        NAME, BYTES, prepare, stream, .verify = verify_stream \
-    }
+#define TRIP(NAME, BYTES) {NAME, BYTES, prepare, round_trip, .verify = verify_both}
+#define EXCHANGE(NAME, BYTES) {NAME, BYTES, prepare, exchange, .verify = verify_both}
+#define STREAM(NAME, BYTES) {NAME, BYTES, prepare, stream, .verify = verify_stream}
 
 BENCH_CASES(TRIP("g-dependent", 8), TRIP("put-quiet", 8), TRIP("fetch-add", 8),
             TRIP("flag-trip", 8), TRIP("flag-trip-1k", KIB), TRIP("signal-trip-8", 8),
@@ -129,7 +119,7 @@ BENCH_CASES(TRIP("photon-trip", 8), STREAM("photon-stream-1m", 1024 * KIB))
 
 static struct addrinfo *resolve(const char *host, const char *port)
 {
-    struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found = NULL;
+    struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found = nullptr;
     errno = EADDRNOTAVAIL;
     bench_require(getaddrinfo(host, port, &hints, &found) == 0, host);
     return found;
@@ -155,7 +145,7 @@ static int accept_rank_1(int argc, char **argv)
     if (remote)
         gethostname(host, sizeof host);
     struct addrinfo *address = resolve(host, "0");
-    struct sockaddr_in bound = {0};
+    struct sockaddr_in bound = {};
     socklen_t length = sizeof bound;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bench_require(listener >= 0 && bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
@@ -165,7 +155,7 @@ static int accept_rank_1(int argc, char **argv)
     freeaddrinfo(address);
     snprintf(port, sizeof port, "%d", ntohs(bound.sin_port));
     start_rank_1(remote, host, port, argc, argv);
-    int accepted = accept(listener, NULL, NULL);
+    int accepted = accept(listener, nullptr, nullptr);
     bench_require(accepted >= 0, "accept");
     close(listener);
     return accepted;
@@ -196,6 +186,6 @@ int main(int argc, char **argv)
         bench_pin(0);
     struct bench_job job = {rank, 2, barrier, largest};
     int status = bench_main(&job, argc - 3 * rank, argv + 3 * rank);
-    wait(NULL);
+    wait(nullptr);
     return status;
 }

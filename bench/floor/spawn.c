@@ -10,10 +10,10 @@ int main(int argc, char **argv)
     if (argc > 1)
         return EXIT_SUCCESS;
     const char *pes = getenv("BENCH_FLOOR_PES");
-    long count = pes ? strtol(pes, NULL, 10) : 2;
-    char *child[] = {argv[0], "empty", NULL};
+    long count = pes ? strtol(pes, nullptr, 10) : 2;
+    char *child[] = {argv[0], "empty", nullptr};
     for (long i = 0; i < count; i++)
-        if (posix_spawn(NULL, argv[0], NULL, NULL, child, environ) != 0)
+        if (posix_spawn(nullptr, argv[0], nullptr, nullptr, child, environ) != 0)
             return EXIT_FAILURE;
     long finished = 0;
     for (int status; wait(&status) > 0;)

@@ -58,7 +58,7 @@ static struct timing write_itself(double step)
 static struct timing forward(double step)
 {
     double start = now(), computed = 0;
-    must(photon_io_init_subarray("sent", 1, &bytes, &bytes, &(int){0}, 0, 1, frames), "init");
+    must(photon_io_init_subarray("sent", 1, &bytes, &bytes, &(int){}, 0, 1, frames), "init");
     for (int frame = 0; frame < frames; frame++) {
         photon_rid match;
         must(photon_wait_recv_buffer_rdma(1, PHOTON_ANY_SIZE, frame, &match) ||
@@ -83,18 +83,18 @@ static struct timing forward(double step)
 
 static void *drain(void *listener)
 {
-    int connection = accept(*(int *)listener, NULL, NULL);
+    int connection = accept(*(int *)listener, nullptr, nullptr);
     char *frame = malloc(bytes);
     while (frame && recv(connection, frame, bytes, MSG_WAITALL) > 0)
         continue;
     free(frame);
     close(connection);
-    return NULL;
+    return nullptr;
 }
 
 static double cross_loopback(void)
 {
-    struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
+    struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
     struct sockaddr *name = (struct sockaddr *)&address;
     int listener = socket(AF_INET, SOCK_STREAM, 0), caller = socket(AF_INET, SOCK_STREAM, 0);
     pthread_t reader;
@@ -102,12 +102,12 @@ static double cross_loopback(void)
              getsockname(listener, name, &(socklen_t){sizeof address}) ||
              connect(caller, name, sizeof address),
          "connecting");
-    must(pthread_create(&reader, NULL, drain, &listener), "pthread_create");
+    must(pthread_create(&reader, nullptr, drain, &listener), "pthread_create");
     double start = now();
     for (int frame = 0; frame < frames; frame++)
         must(write(caller, data, bytes) != bytes, "sending");
     close(caller);
-    pthread_join(reader, NULL);
+    pthread_join(reader, nullptr);
     close(listener);
     return now() - start;
 }
@@ -115,8 +115,8 @@ static double cross_loopback(void)
 int main(int argc, char **argv)
 {
     must(argc != 5 || chdir(argv[2]), "reading the arguments");
-    bytes = (int)strtol(argv[3], NULL, 10) << 20;
-    frames = (int)strtol(argv[4], NULL, 10);
+    bytes = (int)strtol(argv[3], nullptr, 10) << 20;
+    frames = (int)strtol(argv[4], nullptr, 10);
     data = malloc(bytes);
     must(!data, "malloc");
     for (int i = 0; i < bytes; i++)

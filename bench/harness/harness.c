@@ -153,17 +153,17 @@ static struct entry *find_case(const char *name)
     for (size_t i = 0; i < entry_count; i++)
         if (strcmp(entries[i].spec.name, name) == 0)
             return &entries[i];
-    return NULL;
+    return nullptr;
 }
 
 /* NAME/SIZE, such as put/64k, is the case NAME with that many bytes. */
 static struct entry *add_sized_case(const char *name)
 {
     char *base = strndup(name, strcspn(name, "/")), *unit;
-    const struct entry *model = base ? find_case(base) : NULL;
+    const struct entry *model = base ? find_case(base) : nullptr;
     free(base);
     if (!model)
-        return NULL;
+        return nullptr;
     struct bench_case spec = model->spec;
     spec.name = strdup(name);
     spec.bytes = strtoul(strchr(name, '/') + 1, &unit, 10);
@@ -202,7 +202,7 @@ static FILE *open_pipe(const char *directory, const char *name, const char *mode
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", directory, name);
     FILE *pipe = fopen(path, mode);
-    bench_require(pipe != NULL, path);
+    bench_require(pipe != nullptr, path);
     return pipe;
 }
 
@@ -229,17 +229,17 @@ static void serve(const char *directory)
 int bench_main(const struct bench_job *api, int argc, char **argv)
 {
     job = api;
-    const char *directory = NULL;
+    const char *directory = nullptr;
     bool usable = job->size >= 2;
     for (int option; (option = getopt(argc, argv, "d:l:ps:")) != -1;) {
         if (option == 'd')
             directory = optarg;
         else if (option == 'l')
-            limit_s = strtoul(optarg, NULL, 10);
+            limit_s = strtoul(optarg, nullptr, 10);
         else if (option == 'p')
             bench_pin(job->rank);
         else if (option == 's')
-            slice_ns = strtod(optarg, NULL) * 1e6;
+            slice_ns = strtod(optarg, nullptr) * 1e6;
         else
             usable = false;
     }
@@ -254,6 +254,6 @@ int bench_main(const struct bench_job *api, int argc, char **argv)
         serve(directory);
     bool all_right = true;
     for (int i = optind; i < argc; i++)
-        all_right &= sample(argv[i], job->rank == 0 ? stdout : NULL);
+        all_right &= sample(argv[i], job->rank == 0 ? stdout : nullptr);
     return all_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,7 +2,6 @@
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,11 +20,11 @@ struct bench_case {
 /* Adds cases to the program that this file is linked into. */
 #define BENCH_CASES(...) BENCH_CASES_EXPANDED(__LINE__, __VA_ARGS__)
 #define BENCH_CASES_EXPANDED(line, ...) BENCH_CASES_AT(line, __VA_ARGS__)
-#define BENCH_CASES_AT(line, ...)                                        \
-    __attribute__((constructor)) static void register_cases_##line(void) \
-    {                                                                    \
-        static const struct bench_case cases[] = {__VA_ARGS__};          \
-        bench_register(cases, sizeof cases / sizeof cases[0]);           \
+#define BENCH_CASES_AT(line, ...)                                \
+    [[gnu::constructor]] static void register_cases_##line(void) \
+    {                                                            \
+        static const struct bench_case cases[] = {__VA_ARGS__};  \
+        bench_register(cases, sizeof cases / sizeof cases[0]);   \
     }
 void bench_register(const struct bench_case *cases, size_t count);
 

@@ -50,38 +50,33 @@ static long *last_word(void *buffer, size_t bytes)
     return (long *)buffer + bytes / sizeof(long) - 1;
 }
 
-static void expect_nothing(size_t bytes)
+static void expect_nothing(size_t)
 {
-    (void)bytes;
 }
 
-static void put_short(long turn, size_t bytes)
+static void put_short(long turn, size_t)
 {
-    (void)bytes;
     POST(LCI_puts(LCI_UR_ENDPOINT, short_of(turn), peer, TAG, LCI_DEFAULT_COMP_REMOTE));
 }
 
-static long await_short(size_t bytes)
+static long await_short(size_t)
 {
-    (void)bytes;
     return next_word();
 }
 
-static void expect_short(size_t bytes)
+static void expect_short(size_t)
 {
-    (void)bytes;
-    LCI_recvs(LCI_UR_ENDPOINT, peer, TAG, LCI_UR_CQ, NULL);
+    LCI_recvs(LCI_UR_ENDPOINT, peer, TAG, LCI_UR_CQ, nullptr);
 }
 
-static void send_short(long turn, size_t bytes)
+static void send_short(long turn, size_t)
 {
-    (void)bytes;
     POST(LCI_sends(LCI_UR_ENDPOINT, short_of(turn), peer, TAG));
 }
 
 static void expect_medium(size_t bytes)
 {
-    LCI_recvm(LCI_UR_ENDPOINT, (LCI_mbuffer_t){dest.address, bytes}, peer, TAG, LCI_UR_CQ, NULL);
+    LCI_recvm(LCI_UR_ENDPOINT, (LCI_mbuffer_t){dest.address, bytes}, peer, TAG, LCI_UR_CQ, nullptr);
 }
 
 static void send_medium(long turn, size_t bytes)
@@ -119,12 +114,12 @@ static LCI_lbuffer_t part_of(LCI_lbuffer_t buffer, size_t bytes)
 
 static void expect_long(size_t bytes)
 {
-    LCI_recvl(LCI_UR_ENDPOINT, part_of(dest, bytes), peer, TAG, LCI_UR_CQ, NULL);
+    LCI_recvl(LCI_UR_ENDPOINT, part_of(dest, bytes), peer, TAG, LCI_UR_CQ, nullptr);
 }
 
 static void start_long(size_t bytes)
 {
-    POST(LCI_sendl(LCI_UR_ENDPOINT, part_of(source, bytes), peer, TAG, sent, NULL));
+    POST(LCI_sendl(LCI_UR_ENDPOINT, part_of(source, bytes), peer, TAG, sent, nullptr));
 }
 
 static void send_long(long turn, size_t bytes)
@@ -203,9 +198,8 @@ static void prepare(size_t bytes)
     bench_fill(source.address, bytes, LCI_RANK);
 }
 
-static void verify(long iterations, size_t bytes)
+static void verify(long, size_t bytes)
 {
-    (void)iterations;
     if (LCI_RANK == 1)
         bench_expect_filled(dest.address, bytes - sizeof(long), peer);
 }
@@ -224,9 +218,9 @@ BENCH_CASES({"lci-medium", 8, prepare, medium_trip, .verify = verify},
 
 static double largest(double mine)
 {
-    LCI_short_t message = {0};
+    LCI_short_t message = {};
     memcpy(&message, &mine, sizeof mine);
-    LCI_recvs(LCI_UR_ENDPOINT, peer, REPLY_TAG, sent, NULL);
+    LCI_recvs(LCI_UR_ENDPOINT, peer, REPLY_TAG, sent, nullptr);
     POST(LCI_sends(LCI_UR_ENDPOINT, message, peer, REPLY_TAG));
     message = next_event(sent).data.immediate;
     double theirs;

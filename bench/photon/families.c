@@ -22,12 +22,12 @@ void collective_sum(size_t bytes)
 
 void collective_broadcast(size_t bytes)
 {
-    run_collective(PHOTON_COLL_BCAST, inbox, NULL, bytes);
+    run_collective(PHOTON_COLL_BCAST, inbox, nullptr, bytes);
 }
 
 void collective_barrier(void)
 {
-    run_collective(PHOTON_COLL_BARRIER, NULL, NULL, 0);
+    run_collective(PHOTON_COLL_BARRIER, nullptr, nullptr, 0);
 }
 
 static void send_by_rendezvous(size_t word, size_t bytes)
@@ -120,9 +120,8 @@ static void direct_gets(long iterations, size_t bytes)
     release_rank_1();
 }
 
-static void verify_gets(long iterations, size_t bytes)
+static void verify_gets(long, size_t bytes)
 {
-    (void)iterations;
     if (rank == 0)
         bench_expect_filled(outbox, bytes, 1);
 }

@@ -14,7 +14,7 @@ void await_id(int kind, uint64_t expected)
 {
     photon_cid id;
     for (int found = 0, from; !found;)
-        photon_probe_completion(PHOTON_ANY_SOURCE, &found, NULL, &id, &from, NULL, kind);
+        photon_probe_completion(PHOTON_ANY_SOURCE, &found, nullptr, &id, &from, nullptr, kind);
     if (id.u64 != expected)
         bench_expect(false);
 }
@@ -29,9 +29,8 @@ void message_send(size_t word, size_t bytes)
     await_id(PHOTON_PROBE_EVQ, word);
 }
 
-void message_receive(size_t word, size_t bytes)
+void message_receive(size_t word, size_t)
 {
-    (void)bytes;
     await_id(PHOTON_PROBE_LEDGER, word);
 }
 
@@ -86,7 +85,7 @@ static double empty_probe(void)
     int events = 0;
     double start = bench_now_ns();
     for (int i = 0, found, from; i < PROBES; i++) {
-        photon_probe_completion(PHOTON_ANY_SOURCE, &found, NULL, &(photon_cid){0}, &from, NULL,
+        photon_probe_completion(PHOTON_ANY_SOURCE, &found, nullptr, &(photon_cid){}, &from, nullptr,
                                 PHOTON_PROBE_ANY);
         events += found;
     }
@@ -115,9 +114,8 @@ static void find_regions(long iterations, size_t count)
     bench_expect(!faults);
 }
 
-static void unregister_regions(long iterations, size_t count)
+static void unregister_regions(long, size_t count)
 {
-    (void)iterations;
     for (size_t i = 0; rank == 0 && i < count; i++)
         photon_unregister_buffer(regions + i * REGION_BYTES, REGION_BYTES);
     free(regions);

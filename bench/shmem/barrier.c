@@ -11,17 +11,14 @@ static void expect_ordering(void (*synchronize)(void))
     }
 }
 
-static void barrier(long iterations, size_t bytes)
+static void barrier(long iterations, size_t)
 {
-    (void)bytes;
     for (long i = 0; i < iterations; i++)
         shmem_barrier_all();
 }
 
-static void verify_barrier(long iterations, size_t bytes)
+static void verify_barrier(long, size_t)
 {
-    (void)iterations;
-    (void)bytes;
     expect_ordering(shmem_barrier_all);
 }
 
@@ -32,7 +29,7 @@ static void malloc_free(long iterations, size_t bytes)
 {
     for (long i = 0; i < iterations; i++) {
         long *block = shmem_malloc(bytes);
-        bench_expect(block != NULL);
+        bench_expect(block != nullptr);
         if (block)
             *block = i;
         shmem_free(block);
@@ -49,17 +46,14 @@ static void quiet_and_sync(void)
     bench_expect(shmem_team_sync(SHMEM_TEAM_WORLD) == 0);
 }
 
-static void team_barrier(long iterations, size_t bytes)
+static void team_barrier(long iterations, size_t)
 {
-    (void)bytes;
     for (long i = 0; i < iterations; i++)
         quiet_and_sync();
 }
 
-static void verify_team_barrier(long iterations, size_t bytes)
+static void verify_team_barrier(long, size_t)
 {
-    (void)iterations;
-    (void)bytes;
     expect_ordering(quiet_and_sync);
 }
 

@@ -40,9 +40,8 @@ static long exchange_requests(long first, long iterations)
     return count;
 }
 
-static void add_plain(long iterations, size_t bytes)
+static void add_plain(long iterations, size_t)
 {
-    (void)bytes;
     long *table = dest;
     int pes = npes, self = me;
     for (long i = 0; i < iterations; i++) {
@@ -52,9 +51,8 @@ static void add_plain(long iterations, size_t bytes)
     shmem_quiet();
 }
 
-static void add_batched(long iterations, size_t bytes)
+static void add_batched(long iterations, size_t)
 {
-    (void)bytes;
     long *table = dest;
     for (long done = 0; done < iterations;) {
         done += exchange_requests(done, iterations);
@@ -67,9 +65,8 @@ static void add_batched(long iterations, size_t bytes)
     }
 }
 
-static void verify_adds(long iterations, size_t bytes)
+static void verify_adds(long iterations, size_t)
 {
-    (void)bytes;
     for (int pe = 0; pe < npes; pe++) {
         for (long i = 0; i < iterations; i++) {
             unsigned long random = bench_random(pe, i);
@@ -83,9 +80,8 @@ static void verify_adds(long iterations, size_t bytes)
 /* The gets fill this array over and over. */
 static long results[MOST_BATCHED];
 
-static void get_plain(long iterations, size_t bytes)
+static void get_plain(long iterations, size_t)
 {
-    (void)bytes;
     const long *table = source;
     int pes = npes, self = me;
     for (long i = 0; i < iterations; i++) {
@@ -99,9 +95,8 @@ static void get_plain(long iterations, size_t bytes)
 }
 
 /* The owner turns each request into its answer, and puts that over the request's original. */
-static void get_batched(long iterations, size_t bytes)
+static void get_batched(long iterations, size_t)
 {
-    (void)bytes;
     const long *table = source;
     int pes = npes, self = me;
     for (long done = 0; done < iterations;) {
@@ -122,9 +117,8 @@ static void get_batched(long iterations, size_t bytes)
     }
 }
 
-static void verify_gets(long iterations, size_t bytes)
+static void verify_gets(long iterations, size_t)
 {
-    (void)bytes;
     for (long i = iterations > MOST_BATCHED ? iterations - MOST_BATCHED : 0; i < iterations; i++) {
         unsigned long random = bench_random(me, i);
         bench_expect(results[i % MOST_BATCHED] ==
@@ -140,7 +134,7 @@ BENCH_CASES({"add-plain", TABLE_BYTES, prepare_zeroed, add_plain, .verify = veri
 #if HAS_SHMEM_1_6
 static void add_in_session(long iterations, size_t bytes)
 {
-    shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+    shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, nullptr, 0);
     add_plain(iterations, bytes);
     shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
 }

@@ -10,9 +10,8 @@ static void put(long iterations, size_t bytes)
     shmem_quiet();
 }
 
-static void verify_put(long iterations, size_t bytes)
+static void verify_put(long, size_t bytes)
 {
-    (void)iterations;
     if (me == 1)
         bench_expect_filled(dest, bytes, 0);
 }
@@ -23,9 +22,8 @@ static void get(long iterations, size_t bytes)
         shmem_getmem(dest, source, bytes, 1);
 }
 
-static void verify_get(long iterations, size_t bytes)
+static void verify_get(long, size_t bytes)
 {
-    (void)iterations;
     if (me == 0)
         bench_expect_filled(dest, bytes, 1);
 }

@@ -15,7 +15,7 @@ enum { LINE_WORDS = 8, HALF_BYTES = BUFFER_BYTES / 2 };
 static struct workspace {
     long sync[SHMEM_SYNC_SIZE];
     double work[HALF_BYTES / sizeof(double) / 2 + 1];
-} * workspaces;
+} *workspaces;
 
 static void *result_of(long turn)
 {
@@ -28,7 +28,7 @@ static void make_workspaces(void)
         return;
     workspaces = shmem_align(4096, 2 * sizeof *workspaces);
     errno = ENOMEM;
-    bench_require(workspaces != NULL, "shmem_align");
+    bench_require(workspaces != nullptr, "shmem_align");
     for (int i = 0; i < SHMEM_SYNC_SIZE; i++)
         workspaces[0].sync[i] = workspaces[1].sync[i] = SHMEM_SYNC_VALUE;
 }

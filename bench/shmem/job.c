@@ -27,7 +27,7 @@ static void *allocate(size_t bytes)
 {
     void *block = shmem_align(4096, bytes);
     errno = ENOMEM;
-    bench_require(block != NULL, "shmem_align");
+    bench_require(block != nullptr, "shmem_align");
     return memset(block, 0, bytes);
 }
 

@@ -2,16 +2,14 @@
 #include "bench/shmem/job.h"
 
 /* Links the table into one cycle in shuffled order, with links that differ by PE and by run. */
-static void prepare_chain(size_t bytes)
+static void prepare_chain(size_t)
 {
-    (void)bytes;
     for (int i = 0; i < BENCH_SLOTS; i++)
         source[bench_shuffle[i]] = bench_word(me, bench_shuffle[(i + 1) % BENCH_SLOTS]);
 }
 
-static void g_dependent(long iterations, size_t bytes)
+static void g_dependent(long iterations, size_t)
 {
-    (void)bytes;
     if (me != 0)
         return;
     const long *table = source;
@@ -21,9 +19,8 @@ static void g_dependent(long iterations, size_t bytes)
     bench_expect(link == bench_word(1, bench_shuffle[iterations % BENCH_SLOTS]));
 }
 
-static void put_quiet(long iterations, size_t bytes)
+static void put_quiet(long iterations, size_t)
 {
-    (void)bytes;
     if (me != 0)
         return;
     for (long i = 1; i <= iterations; i++) {
@@ -32,9 +29,8 @@ static void put_quiet(long iterations, size_t bytes)
     }
 }
 
-static void fetch_add(long iterations, size_t bytes)
+static void fetch_add(long iterations, size_t)
 {
-    (void)bytes;
     if (me != 0)
         return;
     long difference = 0;
@@ -43,9 +39,8 @@ static void fetch_add(long iterations, size_t bytes)
     bench_expect(difference == 0);
 }
 
-static void verify_counter(long iterations, size_t bytes)
+static void verify_counter(long iterations, size_t)
 {
-    (void)bytes;
     bench_expect(*counter == (me == 1 ? iterations : 0));
 }
 
@@ -126,9 +121,8 @@ static void prepare_held_lock(size_t bytes)
  * Every PE takes the lock once in an iteration. It is held until all want it: PEs that share a core
  * could otherwise each finish a short run alone.
  */
-static void locked_increment(long iterations, size_t bytes)
+static void locked_increment(long iterations, size_t)
 {
-    (void)bytes;
     if (me == 0) {
         shmem_long_wait_until(flag, SHMEM_CMP_EQ, npes - 1);
         shmem_clear_lock(lock);
@@ -142,9 +136,8 @@ static void locked_increment(long iterations, size_t bytes)
     }
 }
 
-static void verify_locked_increment(long iterations, size_t bytes)
+static void verify_locked_increment(long iterations, size_t)
 {
-    (void)bytes;
     bench_expect(*counter == (me == 0 ? iterations * npes : 0));
 }
 

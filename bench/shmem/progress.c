@@ -4,7 +4,7 @@
 #include <time.h>
 
 enum { MAX_SAMPLES = 64, LONE_PUTS = 3 };
-static const double ABSENCE_NS = 20e6, GAP_NS = 0.5e6, IDLE_NS = 200e6;
+constexpr double ABSENCE_NS = 20e6, GAP_NS = 0.5e6, IDLE_NS = 200e6;
 
 static void compute_ns(double ns)
 {
@@ -69,7 +69,7 @@ static double atomic_asleep(void)
 /* PE 0 puts the time and goes to sleep. The two PEs must be on one machine, to share a clock. */
 static double lone_put(void)
 {
-    double delays[LONE_PUTS] = {0};
+    double delays[LONE_PUTS] = {};
     for (int i = 0; i < LONE_PUTS; i++) {
         *flag = 0;
         shmem_barrier_all();

@@ -32,36 +32,31 @@ static void verify_scatter(const long *table, long iterations)
     }
 }
 
-static void p_heap(long iterations, size_t bytes)
+static void p_heap(long iterations, size_t)
 {
-    (void)bytes;
     scatter(dest, iterations);
 }
 
-static void verify_p_heap(long iterations, size_t bytes)
+static void verify_p_heap(long iterations, size_t)
 {
-    (void)bytes;
     verify_scatter(dest, iterations);
 }
 
-static void p_global(long iterations, size_t bytes)
+static void p_global(long iterations, size_t)
 {
-    (void)bytes;
     scatter(global_table, iterations);
 }
 
-static void verify_p_global(long iterations, size_t bytes)
+static void verify_p_global(long iterations, size_t)
 {
-    (void)bytes;
     verify_scatter(global_table, iterations);
 }
 
 /* The nonblocking streams walk a table of 64-byte pieces. */
 enum { PIECE_WORDS = 8, PIECES = BENCH_SLOTS / PIECE_WORDS };
 
-static void put_nbi(long iterations, size_t bytes)
+static void put_nbi(long iterations, size_t)
 {
-    (void)bytes;
     if (me != 0)
         return;
     for (size_t i = 0; i < (size_t)iterations; i++) {
@@ -71,9 +66,8 @@ static void put_nbi(long iterations, size_t bytes)
     shmem_quiet();
 }
 
-static void get_nbi(long iterations, size_t bytes)
+static void get_nbi(long iterations, size_t)
 {
-    (void)bytes;
     if (me != 0)
         return;
     for (size_t i = 0; i < (size_t)iterations; i++) {
@@ -106,9 +100,8 @@ static void prepare_zeroed(size_t bytes)
     memset(dest, 0, bytes);
 }
 
-static void iput(long iterations, size_t bytes)
+static void iput(long iterations, size_t)
 {
-    (void)bytes;
     if (me != 0)
         return;
     for (long i = 0; i < iterations; i++)
@@ -116,17 +109,15 @@ static void iput(long iterations, size_t bytes)
     shmem_quiet();
 }
 
-static void verify_iput(long iterations, size_t bytes)
+static void verify_iput(long, size_t bytes)
 {
-    (void)iterations;
     for (size_t i = 0; me == 1 && i < bytes / sizeof(long); i++)
         bench_expect(dest[i] == (i % STRIDE == 0 ? bench_word(0, i / STRIDE) : 0));
 }
 
 /* Every PE updates the table of the next. */
-static void atomic_add(long iterations, size_t bytes)
+static void atomic_add(long iterations, size_t)
 {
-    (void)bytes;
     long *table = dest;
     int next = (me + 1) % npes;
     for (size_t i = 0; i < (size_t)iterations; i++)
@@ -134,9 +125,8 @@ static void atomic_add(long iterations, size_t bytes)
     shmem_quiet();
 }
 
-static void verify_atomic_add(long iterations, size_t bytes)
+static void verify_atomic_add(long iterations, size_t)
 {
-    (void)bytes;
     for (long i = 0; i < BENCH_SLOTS; i++)
         bench_expect(dest[bench_shuffle[i]] ==
                      iterations / BENCH_SLOTS + (i < iterations % BENCH_SLOTS));

@@ -13,7 +13,7 @@ static long resident_kib(void)
     long kib = 0;
     while (status && fgets(line, sizeof line, status))
         if (strncmp(line, "VmRSS:", 6) == 0)
-            kib = strtol(line + 6, NULL, 10);
+            kib = strtol(line + 6, nullptr, 10);
     if (status)
         fclose(status);
     return kib;

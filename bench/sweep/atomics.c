@@ -68,12 +68,12 @@ static void prepare_flags(size_t bytes)
     memset(dest, 0, bytes);
 }
 
-STREAM(test_any, bench_expect(shmem_long_test_any(dest, bytes / sizeof(long), NULL, SHMEM_CMP_NE,
+STREAM(test_any, bench_expect(shmem_long_test_any(dest, bytes / sizeof(long), nullptr, SHMEM_CMP_NE,
                                                   0) == SIZE_MAX))
-STREAM(wait_all, shmem_long_wait_until_all(dest, bytes / sizeof(long), NULL, SHMEM_CMP_EQ, 0))
+STREAM(wait_all, shmem_long_wait_until_all(dest, bytes / sizeof(long), nullptr, SHMEM_CMP_EQ, 0))
 STREAM(wait_some,
-       bench_expect(shmem_long_wait_until_some(dest, bytes / sizeof(long), (size_t *)source, NULL,
-                                               SHMEM_CMP_EQ, 0) > 0))
+       bench_expect(shmem_long_wait_until_some(dest, bytes / sizeof(long), (size_t *)source,
+                                               nullptr, SHMEM_CMP_EQ, 0) > 0))
 
 BENCH_CASES({"test-any", 0, prepare_flags, .run = test_any},
             {"wait-all", 0, prepare_flags, .run = wait_all},

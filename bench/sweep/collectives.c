@@ -9,7 +9,7 @@ enum { LINE = 64, MOST_BYTES = 2 * MIB };
 
 /* A PE may be a call ahead of another, so consecutive calls alternate between two of each. */
 static long syncs[2][SHMEM_SYNC_SIZE];
-static _Alignas(LINE) char works[2][MOST_BYTES / 2 + KIB], globals[3][MOST_BYTES];
+static alignas(LINE) char works[2][MOST_BYTES / 2 + KIB], globals[3][MOST_BYTES];
 
 static char *input, *outputs[2];
 

@@ -32,7 +32,7 @@ static void replace_block(long iterations, size_t count)
         void **block = &blocks[bench_below(bench_random(1, ++turn), (int)count)];
         shmem_free(*block);
         *block = shmem_malloc(random_size(turn));
-        bench_expect(*block != NULL);
+        bench_expect(*block != nullptr);
     }
 }
 
@@ -52,7 +52,7 @@ CHECK_STEP(verify_contexts, bench_expect(*counter == (me == 1 ? iterations : 0))
 static void use_block(char *block, size_t bytes, bool dirty)
 {
     errno = ENOMEM;
-    bench_require(block != NULL, "allocating");
+    bench_require(block != nullptr, "allocating");
     for (size_t at = 0; at < bytes; at += 4 * KIB)
         block[at] = (char)(dirty ? 1 : block[at] + 1);
     shmem_barrier_all();
@@ -82,7 +82,7 @@ enum { MOST_TEAMS = 1024 };
 static bool make_team(shmem_team_t *team)
 {
     *team = SHMEM_TEAM_INVALID;
-    return shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, NULL, 0, team) == 0 &&
+    return shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, nullptr, 0, team) == 0 &&
            *team != SHMEM_TEAM_INVALID && shmem_team_sync(*team) == 0;
 }
 

@@ -6,7 +6,7 @@
 
 enum { GLOBAL_BYTES = 4 * MIB, SLACK = 64, STRIDED_ELEMENTS = 256, STRIDE = 3 };
 
-static _Alignas(64) char global[GLOBAL_BYTES + SLACK];
+static alignas(64) char global[GLOBAL_BYTES + SLACK];
 
 /* The current case's buffers. */
 static char *from, *to;
@@ -59,15 +59,13 @@ static void expect_from(int pe, size_t bytes)
     bench_expect(right);
 }
 
-static void verify_put(long iterations, size_t bytes)
+static void verify_put(long, size_t bytes)
 {
-    (void)iterations;
     expect_from(0, bytes);
 }
 
-static void verify_get(long iterations, size_t bytes)
+static void verify_get(long, size_t bytes)
 {
-    (void)iterations;
     expect_from(1, bytes);
 }
 

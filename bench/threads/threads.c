@@ -45,7 +45,7 @@ static void *work(void *argument)
         sem_post(&done);
     }
     shmem_ctx_destroy(context);
-    return NULL;
+    return nullptr;
 }
 
 static long share(long iterations, size_t threads, size_t nth)
@@ -101,7 +101,7 @@ int main(int argc, char **argv)
     sem_init(&done, 0, 0);
     for (struct worker *worker = workers; worker < workers + THREADS; worker++) {
         sem_init(&worker->go, 0, 0);
-        errno = pthread_create(&worker->thread, NULL, work, worker);
+        errno = pthread_create(&worker->thread, nullptr, work, worker);
         bench_require(errno == 0, "pthread_create");
         await(&done);
     }
@@ -109,7 +109,7 @@ int main(int argc, char **argv)
     for (struct worker *worker = workers; worker < workers + THREADS; worker++) {
         worker->iterations = -1;
         sem_post(&worker->go);
-        pthread_join(worker->thread, NULL);
+        pthread_join(worker->thread, nullptr);
     }
     shmem_finalize();
     return status;

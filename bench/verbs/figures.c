@@ -41,9 +41,8 @@ static void ping_pong_with_waits(long round)
         shmem_long_p(flag, round, 0);
 }
 
-static void get(long round)
+static void get(long)
 {
-    (void)round;
     if (shmem_my_pe() == 0)
         shmem_long_g(flag, 1);
 }
@@ -84,7 +83,7 @@ static void report(const char *name, double figure)
 
 int main(int argc, char **argv)
 {
-    long rounds = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
+    long rounds = argc == 2 ? strtol(argv[1], nullptr, 10) : 0;
     if (rounds < ROUNDS_PER_BULK)
         return 2;
     shmem_init();

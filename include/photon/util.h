@@ -5,7 +5,7 @@
 
 /* Rounds s up to a multiple of b, which is a power of two. */
 #ifndef ALIGN
-#define ALIGN(s, b) (((s) + ((b)-1)) / (b) * (b))
+#define ALIGN(s, b) (((s) + ((b) - 1)) / (b) * (b))
 #endif
 
 #endif

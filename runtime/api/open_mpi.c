@@ -3,7 +3,7 @@
 
 int my_pe(void);
 int num_pes(void);
-_Noreturn void globalexit(int status);
+[[noreturn]] void globalexit(int status);
 
 int my_pe(void)
 {

@@ -15,20 +15,20 @@
 
 /* The body is there twice, so that the usual one pays for nothing but the test. */
 /* NOLINTBEGIN(readability-else-after-return): only some bodies return. */
-#define ROUTINE(RESULT, NAME, PARAMETERS, ...)            \
-    RESULT p##NAME PARAMETERS                             \
-    {                                                     \
-        __attribute__((unused)) const char *call = #NAME; \
-        if (ph_unlikely(runtime.observed)) {              \
-            enum { observed = true };                     \
-            PH_PROFILED(call);                            \
-            __VA_ARGS__;                                  \
-        } else {                                          \
-            enum { observed = false };                    \
-            __VA_ARGS__;                                  \
-        }                                                 \
-    }                                                     \
-    extern __typeof__(p##NAME) NAME __attribute__((weak, alias("p" #NAME)));
+#define ROUTINE(RESULT, NAME, PARAMETERS, ...)     \
+    RESULT p##NAME PARAMETERS                      \
+    {                                              \
+        [[maybe_unused]] const char *call = #NAME; \
+        if (ph_unlikely(runtime.observed)) {       \
+            enum { observed = true };              \
+            PH_PROFILED(call);                     \
+            __VA_ARGS__;                           \
+        } else {                                   \
+            enum { observed = false };             \
+            __VA_ARGS__;                           \
+        }                                          \
+    }                                              \
+    [[gnu::weak, gnu::alias("p" #NAME)]] extern typeof(p##NAME) NAME;
 
 /* NOLINTEND(readability-else-after-return) */
 

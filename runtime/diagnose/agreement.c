@@ -9,7 +9,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-static const uint64_t probe_interval = 250 * PH_MILLISECOND;
+constexpr uint64_t probe_interval = 250 * PH_MILLISECOND;
 
 struct note {
     char text[160];
@@ -75,7 +75,7 @@ static void *send_probes(void *unused)
         struct probe probe;
         for (int member = 0, rank; (rank = make_probe(member, &probe)) >= 0; member++) {
             if (rank != ph_job.rank)
-                ph_send(context, rank, PH_SERVICE_CHECK, &probe, sizeof probe, NULL, 0);
+                ph_send(context, rank, PH_SERVICE_CHECK, &probe, sizeof probe, nullptr, 0);
         }
         ph_flush(context);
     }
@@ -104,7 +104,7 @@ static void begin(const char *call, const struct team *team, const struct note *
 static void end(void)
 {
     ph_lock(&lock);
-    current.team = NULL;
+    current.team = nullptr;
     ph_unlock(&lock);
 }
 
@@ -122,7 +122,7 @@ static struct ph_ranks_text callers_of(const struct team *team, const struct not
     return text;
 }
 
-static _Noreturn void explain(const char *call, const struct team *team, const struct note *mine)
+[[noreturn]] static void explain(const char *call, const struct team *team, const struct note *mine)
 {
     struct note *notes = ph_alloc_zeroed(team->members.size, sizeof *notes);
     ph_allgather(team->group, call, notes, mine, sizeof *mine);
@@ -140,7 +140,7 @@ void agreement_check(const char *call, const struct team *team, const char *argu
 {
     if (!team)
         return;
-    struct note note = {{0}};
+    struct note note = {{}};
     int length = snprintf(note.text, sizeof note.text, "%s", call);
     va_list values;
     va_start(values, arguments);

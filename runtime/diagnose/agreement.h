@@ -6,7 +6,7 @@
 
 /* Collective. Ends the job unless all pass the same name and the same text for their arguments,
  * which may be empty. The team may be NULL. */
-__attribute__((format(printf, 3, 4))) void agreement_check(const char *call, const struct team *,
-                                                           const char *arguments, ...);
+[[gnu::format(printf, 3, 4)]] void agreement_check(const char *call, const struct team *,
+                                                   const char *arguments, ...);
 
 #endif

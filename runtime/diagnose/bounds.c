@@ -46,7 +46,7 @@ void bounds_add(const void *allocation, size_t size)
     size_t first = count_up_to(start - 1);
     size_t end = count_up_to(start + size - 1);
     /* The last of the freed ones that it covers may reach further. */
-    struct allocation rest = end ? allocations[end - 1] : (struct allocation){0};
+    struct allocation rest = end ? allocations[end - 1] : (struct allocation){};
     uintptr_t rest_start = start + size + GAP;
     bool has_rest =
         rest.freed && rest.start + rest.size > rest_start && count_up_to(rest_start) == end;
@@ -74,13 +74,13 @@ void bounds_forget_all(void)
 {
     ph_lock(&lock);
     free(allocations);
-    allocations = NULL;
+    allocations = nullptr;
     count = 0;
     ph_unlock(&lock);
 }
 
-static _Noreturn void overrun(struct argument argument, size_t bytes, const char *object,
-                              uintptr_t start, size_t size)
+[[noreturn]] static void overrun(struct argument argument, size_t bytes, const char *object,
+                                 uintptr_t start, size_t size)
 {
     ph_fatal(argument.call,
              "%s on PE %d runs past the end of %s, which has %zu bytes: it covers %zu bytes from "
@@ -95,7 +95,7 @@ static bool check_in_heap(struct argument argument, size_t bytes)
     uintptr_t address = (uintptr_t)argument.address;
     ph_lock(&lock);
     size_t below = count_up_to(address);
-    struct allocation found = below ? allocations[below - 1] : (struct allocation){0};
+    struct allocation found = below ? allocations[below - 1] : (struct allocation){};
     bool in_heap = below && (below < count || address - found.start < found.size + GAP);
     ph_unlock(&lock);
     if (in_heap && found.freed)

@@ -9,7 +9,7 @@
 #include "runtime/heap.h"
 #include "runtime/lock.h"
 
-#define OBSERVED(name) __typeof__(name) observed_##name
+#define OBSERVED(name) typeof(name) observed_##name
 OBSERVED(rma_put);
 OBSERVED(rma_put_nbi);
 OBSERVED(rma_get);

@@ -134,7 +134,7 @@ static void check_quiet(const char *call, shmem_ctx_t handle, const int *pes, si
 
 void observed_lock_release(const char *call, long *lock)
 {
-    check_quiet(call, SHMEM_CTX_DEFAULT, NULL, 0);
+    check_quiet(call, SHMEM_CTX_DEFAULT, nullptr, 0);
     lock_release(call, lock);
 }
 
@@ -148,7 +148,7 @@ int observed_context_create(const char *call, shmem_team_t team, long options, s
 
 void observed_context_destroy(const char *call, shmem_ctx_t handle)
 {
-    check_quiet(call, handle, NULL, 0);
+    check_quiet(call, handle, nullptr, 0);
     context_destroy(call, handle);
 }
 
@@ -161,7 +161,7 @@ void observed_context_fence(const char *call, shmem_ctx_t handle)
 
 void observed_context_quiet(const char *call, shmem_ctx_t handle)
 {
-    check_quiet(call, handle, NULL, 0);
+    check_quiet(call, handle, nullptr, 0);
     context_quiet(call, handle);
 }
 

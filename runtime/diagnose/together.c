@@ -52,7 +52,7 @@ int observed_collective_sync(const char *call, const struct team *team)
 void observed_collective_barrier(const char *call, const struct team *team)
 {
     if (runtime.checking && team) {
-        usage_complete(call, SHMEM_CTX_DEFAULT, NULL, 0);
+        usage_complete(call, SHMEM_CTX_DEFAULT, nullptr, 0);
         agreement_check(call, team, "%s", "");
     }
     collective_barrier(call, team);
@@ -172,7 +172,7 @@ static void check_heap_call(const char *call, size_t size)
 {
     const struct team *world = collective_team(call, SHMEM_TEAM_WORLD);
     if (world)
-        usage_complete(call, SHMEM_CTX_DEFAULT, NULL, 0);
+        usage_complete(call, SHMEM_CTX_DEFAULT, nullptr, 0);
     if (size)
         agreement_check(call, world, " with %zu bytes", size);
     else

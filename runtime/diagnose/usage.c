@@ -105,7 +105,7 @@ void usage_note_put(const char *call, shmem_ctx_t handle, const void *source, si
     struct put put = {call, source, bytes, digest_of(source, bytes), pe};
     struct usage *usage = lock_usage(handle);
     if (usage->count == MOST_PUTS)
-        complete(call, usage, NULL, 0);
+        complete(call, usage, nullptr, 0);
     if (usage->count == usage->room) {
         usage->room = ph_max(2 * usage->room, 16);
         usage->puts = ph_realloc(usage->puts, usage->room * sizeof put);
@@ -125,7 +125,7 @@ void usage_complete_team(const char *call, shmem_team_t team)
     pthread_mutex_lock(&lock);
     for (struct usage *usage = all; usage; usage = usage->next) {
         if (!team || usage->team == team)
-            complete(call, usage, NULL, 0);
+            complete(call, usage, nullptr, 0);
     }
     pthread_mutex_unlock(&lock);
 }

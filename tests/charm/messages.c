@@ -78,7 +78,7 @@ static void pull(int sender, struct metadata *metadata)
 {
     int count = metadata->count;
     struct message *message = private_memory(sizeof *message);
-    *message = (struct message){sender, *metadata, {0}};
+    *message = (struct message){sender, *metadata, {}};
     char *recv = malloc(CmiGetRdmaRecvInfoSize(count));
     REQUIRE(recv);
     CmiSetRdmaRecvInfo(memset(recv, 0xaa, CmiGetRdmaRecvInfoSize(count)), count, message,

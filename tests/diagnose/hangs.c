@@ -38,19 +38,19 @@ static void own_values(void)
 
 static void *wait_in_thread(void *unused)
 {
-    shmem_int_wait_until_all(flags, 4, NULL, SHMEM_CMP_EQ, 1);
+    shmem_int_wait_until_all(flags, 4, nullptr, SHMEM_CMP_EQ, 1);
     return unused;
 }
 
 static void threads_and_teams(void)
 {
     shmem_team_t odd;
-    shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 2, pes / 2, NULL, 0, &odd);
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 2, pes / 2, nullptr, 0, &odd);
     if (me == 1)
         shmem_team_sync(odd);
     pthread_t thread;
-    pthread_create(&thread, NULL, wait_in_thread, NULL);
-    pthread_join(thread, NULL);
+    pthread_create(&thread, nullptr, wait_in_thread, nullptr);
+    pthread_join(thread, nullptr);
 }
 
 static void stopped(void)
@@ -81,7 +81,7 @@ static void store_through(int *volatile pointer)
 static void crash(void)
 {
     if (me == 1)
-        store_through(NULL); /* crash */
+        store_through(nullptr); /* crash */
     shmem_barrier_all();
 }
 
@@ -103,7 +103,7 @@ static void leave_quietly(int number)
 static const struct scenario scenarios[] = {
     SCENARIO(everything), SCENARIO(own_values), SCENARIO(threads_and_teams),
     SCENARIO(stopped),    SCENARIO(slow),       SCENARIO(crash),
-    SCENARIO(overflow),   SCENARIO(abort),      {0}};
+    SCENARIO(overflow),   SCENARIO(abort),      {}};
 
 int main(int argc, char **argv)
 {

@@ -16,7 +16,7 @@ static void order(void)
 static void order_of_teams(void)
 {
     shmem_team_t pair;
-    shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, NULL, 0, &pair);
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, nullptr, 0, &pair);
     shmem_team_sync(me == 1 ? pair : SHMEM_TEAM_WORLD);
     shmem_team_sync(me == 1 ? SHMEM_TEAM_WORLD : pair);
 }
@@ -127,8 +127,8 @@ static void use_in_thread(long options)
 {
     shmem_ctx_create(options, &context);
     pthread_t thread;
-    pthread_create(&thread, NULL, use_context, NULL);
-    pthread_join(thread, NULL);
+    pthread_create(&thread, nullptr, use_context, nullptr);
+    pthread_join(thread, nullptr);
     shmem_ctx_destroy(context);
 }
 
@@ -161,10 +161,9 @@ static const struct scenario scenarios[] = {
     SCENARIO(overrun),         SCENARIO(strided_overrun), SCENARIO(global_overrun),
     SCENARIO(collect_overrun), SCENARIO(freed),           SCENARIO(misaligned),
     SCENARIO(reused_source),   SCENARIO(dirty_sync),      SCENARIO(foreign_lock),
-    SCENARIO(private_context), SCENARIO(legal),           {0}};
+    SCENARIO(private_context), SCENARIO(legal),           {}};
 
-int main(int argc, char **argv)
+int main(int, char **argv)
 {
-    (void)argc;
     return run_scenario(scenarios, argv[1], SHMEM_THREAD_SERIALIZED);
 }

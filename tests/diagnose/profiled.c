@@ -18,9 +18,9 @@ static void ring(void)
 {
     char *block = shmem_calloc(2, BLOCK);
     pthread_t thread;
-    pthread_create(&thread, NULL, put_words, NULL);
-    put_words(NULL);
-    pthread_join(thread, NULL);
+    pthread_create(&thread, nullptr, put_words, nullptr);
+    put_words(nullptr);
+    pthread_join(thread, nullptr);
     shmem_getmem(block + BLOCK, block, BLOCK, 0);
     shmem_barrier_all();
     if (me == 0)
@@ -30,16 +30,15 @@ static void ring(void)
 
 static void twice(void)
 {
-    put_words(NULL);
+    put_words(nullptr);
     shmem_finalize();
     shmem_init();
-    put_words(NULL);
+    put_words(nullptr);
 }
 
-static const struct scenario scenarios[] = {SCENARIO(ring), SCENARIO(twice), SCENARIO(abort), {0}};
+static const struct scenario scenarios[] = {SCENARIO(ring), SCENARIO(twice), SCENARIO(abort), {}};
 
-int main(int argc, char **argv)
+int main(int, char **argv)
 {
-    (void)argc;
     return run_scenario(scenarios, argv[1], SHMEM_THREAD_MULTIPLE);
 }

@@ -11,10 +11,7 @@ struct scenario {
     const char *name;
     void (*run)(void);
 };
-#define SCENARIO(name) \
-    {                  \
-#name, name    \
-    }
+#define SCENARIO(name) {#name, name}
 
 static int me, pes;
 
@@ -23,7 +20,7 @@ static inline int run_scenario(const struct scenario *table, const char *name, i
 {
     while (table->name && (!name || strcmp(table->name, name) != 0))
         table++;
-    if (!table->name || shmem_init_thread(thread_level, &(int){0}) != 0)
+    if (!table->name || shmem_init_thread(thread_level, &(int){}) != 0)
         return 2;
     me = shmem_my_pe();
     pes = shmem_n_pes();

@@ -63,7 +63,7 @@ static unsigned draw(unsigned bound)
 static struct packet *make_packet(int to, struct header header, size_t bytes)
 {
     struct packet *packet = ph_alloc(sizeof *packet + bytes);
-    *packet = (struct packet){{0}, to, draw(4) ? 0 : (int)draw(draw(8) ? 4 : 40), bytes, header};
+    *packet = (struct packet){{}, to, draw(4) ? 0 : (int)draw(draw(8) ? 4 : 40), bytes, header};
     return packet;
 }
 
@@ -109,10 +109,9 @@ static void release_some(void)
     }
 }
 
-static uint64_t chaos_connect(struct ph_backend *self, int rank,
+static uint64_t chaos_connect(struct ph_backend *, int rank,
                               const struct ph_endpoint_address *address)
 {
-    (void)self;
     memcpy(&addresses[rank], address, sizeof addresses[rank]);
     return rank;
 }
@@ -122,10 +121,9 @@ static bool refuses(void)
     return held_count >= MAX_HELD || draw(8) == 0;
 }
 
-static enum ph_post chaos_send(struct ph_backend *self, uint64_t peer, const struct iovec *parts,
+static enum ph_post chaos_send(struct ph_backend *, uint64_t peer, const struct iovec *parts,
                                int count, size_t bytes)
 {
-    (void)self;
     if (bytes > MAX_MESSAGE)
         ph_fatal("chaos", "a message of %zu bytes is over the limit", bytes);
     if (refuses())
@@ -150,10 +148,8 @@ static void check_local_exposure(const struct ph_transfer *transfer)
         ph_fatal("chaos", "a transfer's local exposure is stale or does not cover it");
 }
 
-static enum ph_post chaos_transfer(struct ph_backend *self, uint64_t peer,
-                                   struct ph_transfer *transfer)
+static enum ph_post chaos_transfer(struct ph_backend *, uint64_t peer, struct ph_transfer *transfer)
 {
-    (void)self;
     if (transfer->bytes > MAX_TRANSFER)
         ph_fatal("chaos", "a transfer of %zu bytes is over the limit", transfer->bytes);
     if (refuses())
@@ -212,9 +208,8 @@ static void receive(struct header header, const char *data, size_t bytes)
     }
 }
 
-static bool chaos_poll(struct ph_backend *self)
+static bool chaos_poll(struct ph_backend *)
 {
-    (void)self;
     static struct {
         struct header header;
         char data[MAX_MESSAGE];
@@ -236,27 +231,24 @@ static bool chaos_poll(struct ph_backend *self)
 }
 
 /* A packet may be held at any moment, and only polling lets it go. */
-static int chaos_arm(struct ph_backend *self)
+static int chaos_arm(struct ph_backend *)
 {
-    (void)self;
     return PH_BACKEND_CANNOT_SLEEP;
 }
 
-static void *chaos_expose(struct ph_backend *self, void *base, size_t bytes,
+static void *chaos_expose(struct ph_backend *, void *base, size_t bytes,
                           struct ph_remote_key *remote)
 {
-    (void)self;
     if (draw(8) == 0)
-        return NULL;
+        return nullptr;
     struct exposure *exposure = ph_alloc(sizeof *exposure);
     *exposure = (struct exposure){exposures, ph_mix(seed, draws++), base, bytes};
     *remote = (struct ph_remote_key){.key = exposure->key};
     return exposures = exposure;
 }
 
-static void chaos_conceal(struct ph_backend *self, void *exposure)
+static void chaos_conceal(struct ph_backend *, void *exposure)
 {
-    (void)self;
     struct exposure **link = &exposures;
     while (*link != exposure)
         link = &(*link)->next;
@@ -271,9 +263,8 @@ static void chaos_close(struct ph_backend *self)
     close(socket_descriptor);
 }
 
-struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_error *error)
+struct ph_backend *ph_module_open(const struct ph_settings *, struct ph_error *error)
 {
-    (void)settings;
     static const struct ph_backend_ops ops = {
         .connect = chaos_connect,
         .send = chaos_send,
@@ -285,7 +276,7 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
         .close = chaos_close,
     };
     const char *given = getenv("CHAOS_SEED");
-    seed = ph_mix(given ? strtoull(given, NULL, 10) : 1, ph_job.rank);
+    seed = ph_mix(given ? strtoull(given, nullptr, 10) : 1, ph_job.rank);
     addresses = ph_alloc_zeroed(ph_job.size, sizeof *addresses);
     bool one_sided = getenv("CHAOS_ONE_SIDED");
     backend = (struct ph_backend){.ops = &ops,
@@ -303,10 +294,10 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
     if (socket_descriptor >= 0 && bind(socket_descriptor, (struct sockaddr *)own, sizeof *own) == 0)
         return &backend;
     ph_fail(error, "cannot open a socket: %s", strerror(errno));
-    return NULL;
+    return nullptr;
 }
 
-__attribute__((destructor)) static void stop_engine(void)
+[[gnu::destructor]] static void stop_engine(void)
 {
     ph_backend_unloading();
 }

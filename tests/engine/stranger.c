@@ -32,7 +32,7 @@ static int call(void)
 
 static void require_hang_up(int connection)
 {
-    require(recv(connection, &(char){0}, 1, 0) <= 0, "a call was answered");
+    require(recv(connection, &(char){}, 1, 0) <= 0, "a call was answered");
 }
 
 static void try_own_tcp(void)
@@ -71,20 +71,21 @@ static void call_with_wrong_token(size_t greeting_bytes)
         strdup(FI_VERSION_LT(fi_version(), FI_VERSION(1, 18)) ? "net" : "tcp");
     struct fid_fabric *fabric;
     struct fid_domain *domain;
-    struct fid_eq *events = NULL;
+    struct fid_eq *events = nullptr;
     struct fid_cq *queue;
     struct fid_ep *endpoint;
     const uint64_t greeting[3] = {random_word(), random_word(), 1};
-    require(!fi_getinfo(FI_VERSION(1, 17), "127.0.0.1", "0", FI_SOURCE, hints, &info) &&
-                !fi_fabric(info->fabric_attr, &fabric, NULL) &&
-                !fi_domain(fabric, info, &domain, NULL) &&
-                !fi_eq_open(fabric, &(struct fi_eq_attr){.wait_obj = FI_WAIT_FD}, &events, NULL) &&
-                !fi_cq_open(domain, &(struct fi_cq_attr){0}, &queue, NULL) &&
-                !fi_endpoint(domain, info, &endpoint, NULL) &&
-                !fi_ep_bind(endpoint, &events->fid, 0) &&
-                !fi_ep_bind(endpoint, &queue->fid, FI_TRANSMIT | FI_RECV) && !fi_enable(endpoint) &&
-                !fi_connect(endpoint, &address, greeting, greeting_bytes),
-            "cannot call");
+    require(
+        !fi_getinfo(FI_VERSION(1, 17), "127.0.0.1", "0", FI_SOURCE, hints, &info) &&
+            !fi_fabric(info->fabric_attr, &fabric, nullptr) &&
+            !fi_domain(fabric, info, &domain, nullptr) &&
+            !fi_eq_open(fabric, &(struct fi_eq_attr){.wait_obj = FI_WAIT_FD}, &events, nullptr) &&
+            !fi_cq_open(domain, &(struct fi_cq_attr){}, &queue, nullptr) &&
+            !fi_endpoint(domain, info, &endpoint, nullptr) &&
+            !fi_ep_bind(endpoint, &events->fid, 0) &&
+            !fi_ep_bind(endpoint, &queue->fid, FI_TRANSMIT | FI_RECV) && !fi_enable(endpoint) &&
+            !fi_connect(endpoint, &address, greeting, greeting_bytes),
+        "cannot call");
     uint32_t kind;
     struct fi_eq_cm_entry entry;
     require(fi_eq_sread(events, &kind, &entry, sizeof entry, 30000, 0) == -FI_EAVAIL,
@@ -95,7 +96,7 @@ int main(int argc, char **argv)
 {
     require(argc == 3, "usage: stranger PORT BACKEND");
     address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    address.sin_port = htons(strtol(argv[1], NULL, 10));
+    address.sin_port = htons(strtol(argv[1], nullptr, 10));
     for (int round = 0; round < 300; round++)
         send_noise(round);
     if (strcmp(argv[2], "fi") != 0)

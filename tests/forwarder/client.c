@@ -3,7 +3,6 @@
 #include <photon.h>
 #include <photon_io.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,8 +66,8 @@ int main(int argc, char **argv)
         return 2;
     config.forwarder.use_forwarder = 1;
     config.forwarder.forwarder_eids = argv + 1;
-    bytes = (int)strtol(argv[3], NULL, 10);
-    frames = (int)strtol(argv[4], NULL, 10);
+    bytes = (int)strtol(argv[3], nullptr, 10);
+    frames = (int)strtol(argv[4], nullptr, 10);
     quirk = argc > 5 ? argv[5] : "";
     data = malloc(bytes);
     if (photon_init(&config) || photon_register_buffer(data, bytes))

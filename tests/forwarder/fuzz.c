@@ -11,9 +11,8 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+int LLVMFuzzerInitialize(int *, char ***)
 {
-    (void)argc, (void)argv;
     /* SipHash's published value for the key 00..0f and the message 00..07. */
     struct secret secret = {{0x0706050403020100, 0x0f0e0d0c0b0a0908}};
     assert(secret_sign(&secret, secret.key, 1) == 0x93f5f5799a932462);
@@ -53,7 +52,7 @@ static void read_stream(const uint8_t *data, size_t bytes)
     struct xsp_session *session = xsp_create();
     session->socket = ends[0];
     if (bytes % 2)
-        assert(!handshake_hear(session, &(struct secret){{1, 2}}, &(struct handshake){{0}, 0}));
+        assert(!handshake_hear(session, &(struct secret){{1, 2}}, &(struct handshake){{}, 0}));
     for (struct xsp_message message; xsp_read(session, &message, XSP_NO_DEADLINE);) {
         assert(message.bytes < bytes && !message.body[message.bytes]);
         xsp_take_reason(session, &message);

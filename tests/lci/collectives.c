@@ -22,7 +22,7 @@ static void finish(LCIX_collective_t *collectives, int count)
         open = 0;
         for (int i = 0; i < count; i++) {
             LCIX_coll_progress(&collectives[i]);
-            open += collectives[i] != NULL;
+            open += collectives[i] != nullptr;
         }
     }
 }
@@ -40,7 +40,7 @@ CASE(api_collective_barrier)
 {
     LCIX_collective_t barrier;
     if (me != npes - 1) {
-        LCIX_barrier(LCI_UR_ENDPOINT, 6, LCI_UR_CQ, NULL, &barrier);
+        LCIX_barrier(LCI_UR_ENDPOINT, 6, LCI_UR_CQ, nullptr, &barrier);
         for (int i = 0; i < 3; i++) {
             settle_down();
             LCIX_coll_progress(&barrier);
@@ -51,9 +51,9 @@ CASE(api_collective_barrier)
         for (int i = 0; i < 3; i++)
             settle_down();
         LCI_barrier();
-        LCIX_barrier(LCI_UR_ENDPOINT, 6, LCI_UR_CQ, NULL, &barrier);
+        LCIX_barrier(LCI_UR_ENDPOINT, 6, LCI_UR_CQ, nullptr, &barrier);
     }
-    finish_one(barrier, LCI_MEDIUM, NULL);
+    finish_one(barrier, LCI_MEDIUM, nullptr);
 }
 
 CASE(api_collective_broadcast)
@@ -80,8 +80,8 @@ CASE(api_collective_reductions)
 {
     enum { AT_ONCE = 4 };
     static const size_t counts[AT_ONCE] = {1, 7, 3001, 40000};
-    LCI_endpoint_t ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_QUEUE, NULL);
-    LCI_recvl(ep, (LCI_lbuffer_t){0}, LCI_RANK_ANY, 0, LCI_UR_CQ, NULL);
+    LCI_endpoint_t ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_QUEUE, nullptr);
+    LCI_recvl(ep, (LCI_lbuffer_t){}, LCI_RANK_ANY, 0, LCI_UR_CQ, nullptr);
     LCIX_collective_t reductions[AT_ONCE];
     for (int turn = 0; turn < AT_ONCE; turn++) {
         int tag = (turn + me) % AT_ONCE;

@@ -30,14 +30,14 @@ LCI_endpoint_t make_endpoint(LCI_device_t device, LCI_match_t match, LCI_comp_ty
 LCI_comp_t make_queue(void)
 {
     LCI_comp_t queue;
-    LCI_queue_create(NULL, &queue);
+    LCI_queue_create(nullptr, &queue);
     return queue;
 }
 
 LCI_comp_t make_handler(LCI_handler_t function)
 {
     LCI_comp_t handler;
-    LCI_handler_create(NULL, function, &handler);
+    LCI_handler_create(nullptr, function, &handler);
     return handler;
 }
 
@@ -53,7 +53,7 @@ void settle_down(void)
 {
     LCI_comp_t queue = make_queue();
     for (int rank = 0; rank < npes; rank++) {
-        LCI_recvs(LCI_UR_ENDPOINT, rank, LCI_MAX_TAG - 1, queue, NULL);
+        LCI_recvs(LCI_UR_ENDPOINT, rank, LCI_MAX_TAG - 1, queue, nullptr);
         UNTIL_OK(LCI_sends(LCI_UR_ENDPOINT, short_of(0), rank, LCI_MAX_TAG - 1));
     }
     for (int rank = 0; rank < npes; rank++)
@@ -107,7 +107,7 @@ static void *run_thread(void *argument)
 {
     const struct thread *thread = argument;
     thread->run(thread->index);
-    return NULL;
+    return nullptr;
 }
 
 void in_threads(int count, void (*run)(int index))
@@ -115,10 +115,10 @@ void in_threads(int count, void (*run)(int index))
     struct thread *threads = private_memory(count * sizeof *threads);
     for (int i = 0; i < count; i++) {
         threads[i] = (struct thread){.run = run, .index = i};
-        REQUIRE(pthread_create(&threads[i].id, NULL, run_thread, &threads[i]) == 0);
+        REQUIRE(pthread_create(&threads[i].id, nullptr, run_thread, &threads[i]) == 0);
     }
     for (int i = 0; i < count; i++)
-        pthread_join(threads[i].id, NULL);
+        pthread_join(threads[i].id, nullptr);
     free(threads);
 }
 

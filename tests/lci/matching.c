@@ -13,7 +13,7 @@ static void check_empty(LCI_comp_t queue)
 CASE(api_match_by_rank_and_tag)
 {
     LCI_comp_t never = make_queue();
-    LCI_recvs(LCI_UR_ENDPOINT, LCI_RANK_ANY, 1, never, NULL);
+    LCI_recvs(LCI_UR_ENDPOINT, LCI_RANK_ANY, 1, never, nullptr);
     for (int rank = 0; rank < npes; rank++) {
         for (int i = 0; i < 6; i++)
             UNTIL_OK(LCI_sends(LCI_UR_ENDPOINT, short_of(100 * me + i), rank, i % 2));
@@ -21,7 +21,7 @@ CASE(api_match_by_rank_and_tag)
     for (int rank = npes - 1; rank >= 0; rank--) {
         static const int order[] = {1, 3, 0, 5, 2, 4};
         for (int i = 0; i < 6; i++) {
-            LCI_recvs(LCI_UR_ENDPOINT, rank, order[i] % 2, LCI_UR_CQ, NULL);
+            LCI_recvs(LCI_UR_ENDPOINT, rank, order[i] % 2, LCI_UR_CQ, nullptr);
             LCI_request_t event = next_event(LCI_UR_CQ);
             CHECK_EQ(key_in(&event), 100 * rank + order[i]);
         }
@@ -32,9 +32,9 @@ CASE(api_match_by_rank_and_tag)
 
 CASE(api_match_by_tag_alone)
 {
-    LCI_endpoint_t ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_QUEUE, NULL);
+    LCI_endpoint_t ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_QUEUE, nullptr);
     for (int rank = 0; rank < npes; rank++) {
-        LCI_recvs(ep, rank % 2 ? LCI_RANK_ANY : 12345, 4, LCI_UR_CQ, NULL);
+        LCI_recvs(ep, rank % 2 ? LCI_RANK_ANY : 12345, 4, LCI_UR_CQ, nullptr);
         UNTIL_OK(LCI_sends(ep, short_of(me), rank, 4));
     }
     uint64_t senders = 0;
@@ -49,21 +49,21 @@ CASE(api_match_by_tag_alone)
 CASE(api_kinds_and_endpoints_do_not_mix)
 {
     LCI_endpoint_t other =
-        make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_QUEUE, NULL);
+        make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_QUEUE, nullptr);
     LCI_comp_t sent = make_queue();
     LCI_lbuffer_t data = patterned(8, 0);
     UNTIL_OK(LCI_sends(other, short_of(1), right, 0));
-    UNTIL_OK(LCI_sendl(LCI_UR_ENDPOINT, data, right, 0, sent, NULL));
+    UNTIL_OK(LCI_sendl(LCI_UR_ENDPOINT, data, right, 0, sent, nullptr));
     UNTIL_OK(LCI_sendm(LCI_UR_ENDPOINT, as_medium(data), right, 0));
     UNTIL_OK(LCI_sends(LCI_UR_ENDPOINT, short_of(2), right, 0));
     settle_down();
     check_empty(LCI_UR_CQ);
-    LCI_recvs(LCI_UR_ENDPOINT, left, 0, LCI_UR_CQ, NULL);
+    LCI_recvs(LCI_UR_ENDPOINT, left, 0, LCI_UR_CQ, nullptr);
     LCI_request_t event = next_event(LCI_UR_CQ);
     CHECK_EQ(key_in(&event), 2);
-    LCI_recvmn(LCI_UR_ENDPOINT, left, 0, LCI_UR_CQ, NULL);
+    LCI_recvmn(LCI_UR_ENDPOINT, left, 0, LCI_UR_CQ, nullptr);
     CHECK_EQ(next_event(LCI_UR_CQ).type, LCI_MEDIUM);
-    LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){0}, left, 0, LCI_UR_CQ, NULL);
+    LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){}, left, 0, LCI_UR_CQ, nullptr);
     event = next_event(LCI_UR_CQ);
     CHECK_EQ(event.type, LCI_LONG);
     LCI_lbuffer_free(event.data.lbuffer);
@@ -74,7 +74,7 @@ CASE(api_kinds_and_endpoints_do_not_mix)
 
 CASE(api_messages_wait_for_their_endpoint)
 {
-    LCI_endpoint_t ep = NULL;
+    LCI_endpoint_t ep = nullptr;
     if (me == 0) {
         ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_QUEUE, LCI_UR_CQ);
         for (int rank = 0; rank < npes; rank++) {
@@ -85,7 +85,7 @@ CASE(api_messages_wait_for_their_endpoint)
     settle_down();
     if (me != 0)
         ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_QUEUE, LCI_UR_CQ);
-    LCI_recvs(ep, 0, 0, LCI_UR_CQ, NULL);
+    LCI_recvs(ep, 0, 0, LCI_UR_CQ, nullptr);
     for (int key = 1; key <= 2; key++) {
         LCI_request_t event = next_event(LCI_UR_CQ);
         CHECK_EQ(key_in(&event), key);
@@ -122,7 +122,7 @@ CASE(flow_many_receives)
 CASE(flow_queues_grow)
 {
     LCI_comp_t queue;
-    LCI_queue_createx(NULL, 4, &queue);
+    LCI_queue_createx(nullptr, 4, &queue);
     LCI_endpoint_t ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_QUEUE, queue);
     size_t count = 3 * LCI_DEFAULT_QUEUE_LENGTH, length;
     for (size_t i = 0; i < count; i++)
@@ -164,7 +164,7 @@ static int flood(bool with_puts, LCI_endpoint_t ep, LCI_mbuffer_t data)
         LCI_progress(side);
         LCI_request_t event = next_event(queue);
         count = (int)key_in(&event);
-        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, nullptr);
         LCI_progress(LCI_UR_DEVICE);
         LCI_barrier();
         idle_rounds = count == before ? idle_rounds + 1 : 0;
@@ -188,7 +188,7 @@ static void flood_and_recover(bool with_puts)
         if (me == 1)
             UNTIL_OK(LCI_sendm(ep, data, npes - 1, 1));
         if (me == npes - 1) {
-            LCI_recvm(ep, data, 1, 1, queue, NULL);
+            LCI_recvm(ep, data, 1, 1, queue, nullptr);
             next_event(queue);
         }
     }
@@ -199,7 +199,7 @@ static void flood_and_recover(bool with_puts)
                            : LCI_sendm(ep, data, npes - 1, 0));
     for (int i = 0; me == npes - 1 && i < (npes > 1 ? 2 : 1) * count; i++) {
         if (!with_puts)
-            LCI_recvmn(ep, 0, 0, LCI_UR_CQ, NULL);
+            LCI_recvmn(ep, 0, 0, LCI_UR_CQ, nullptr);
         LCI_mbuffer_t packet = next_event(LCI_UR_CQ).data.mbuffer;
         CHECK_BYTES(packet.address, data.address, data.length);
         LCI_mbuffer_free(packet);

@@ -29,7 +29,7 @@ static LCI_error_t post_medium(bool put, enum source source, LCI_mbuffer_t buffe
         return put ? LCI_putma(ep, buffer, right, 5, 0) : LCI_sendm(ep, buffer, right, 5);
     if (source == CONSUMED || source == NO_COPY_OF_HEAP)
         return put ? LCI_putmna(ep, buffer, right, 5, 0) : LCI_sendmn(ep, buffer, right, 5);
-    sent = source == WITH_EVENT ? sent : NULL;
+    sent = source == WITH_EVENT ? sent : nullptr;
     return put ? LCI_putmac(ep, buffer, right, 5, 0, sent, &context)
                : LCI_sendmc(ep, buffer, right, 5, sent, &context);
 }
@@ -82,7 +82,7 @@ CASE(api_short_messages)
     LCI_barrier();
     UNTIL_OK(LCI_puts(LCI_UR_ENDPOINT, short_of(me), right, 0, LCI_DEFAULT_COMP_REMOTE));
     LCI_request_t event = next_event(LCI_UR_CQ);
-    check_event(&event, left, 0, LCI_IMMEDIATE, NULL);
+    check_event(&event, left, 0, LCI_IMMEDIATE, nullptr);
     CHECK_EQ(key_in(&event), left);
 }
 
@@ -121,7 +121,7 @@ CASE(api_medium_puts)
         for (enum source source = 0; source < SOURCES; source++) {
             describe("%zu bytes, source %d", bytes, source);
             send_medium(true, source, bytes);
-            LCI_mbuffer_t packet = expect_medium(bytes, NULL);
+            LCI_mbuffer_t packet = expect_medium(bytes, nullptr);
             memset(packet.address, 0, LCI_MEDIUM_SIZE);
             LCI_mbuffer_free(packet);
         }
@@ -192,11 +192,11 @@ static void exchange_long(size_t bytes, bool registered)
     for (int put = 0; put < 2; put++) {
         fill_pattern(source.address, bytes, me);
         if (!put)
-            LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){0}, left, 9, LCI_UR_CQ, NULL);
+            LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){}, left, 9, LCI_UR_CQ, nullptr);
         UNTIL_OK(put ? LCI_putla(LCI_UR_ENDPOINT, source, sent, right, 9, 0, &context)
                      : LCI_sendl(LCI_UR_ENDPOINT, source, right, 9, sent, &context));
         expect_source_event(sent, source);
-        LCI_lbuffer_t made = expect_long(bytes, NULL);
+        LCI_lbuffer_t made = expect_long(bytes, nullptr);
         CHECK(made.segment && (uintptr_t)made.address % 64 == 0);
         LCI_lbuffer_free(made);
     }
@@ -234,7 +234,7 @@ static void exchange_vector(int count, size_t piggy_bytes, size_t most, bool reg
     CHECK(event.data.iovec.lbuffers == vector.lbuffers && event.data.iovec.count == count);
 
     event = next_event(LCI_UR_CQ);
-    check_event(&event, left, 3, LCI_IOVEC, NULL);
+    check_event(&event, left, 3, LCI_IOVEC, nullptr);
     LCI_iovec_t got = event.data.iovec;
     REQUIRE(got.count == count && got.piggy_back.length == piggy_bytes);
     CHECK_PATTERN(got.piggy_back.address, piggy_bytes, left);
@@ -265,11 +265,11 @@ CASE(api_puts_keep_their_order)
         make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_QUEUE, LCI_UR_CQ);
     LCI_comp_t sent = make_queue();
     LCI_lbuffer_t large = patterned(100 * KIB, 0);
-    LCI_lbuffer_t small = {NULL, large.address, 10};
+    LCI_lbuffer_t small = {nullptr, large.address, 10};
     for (int tag = 0; tag < 4 * ROUNDS; tag += 4) {
-        UNTIL_OK(LCI_putla(ep, large, sent, right, tag, 0, NULL));
+        UNTIL_OK(LCI_putla(ep, large, sent, right, tag, 0, nullptr));
         UNTIL_OK(LCI_puts(ep, short_of(0), right, tag + 1, 0));
-        UNTIL_OK(LCI_putla(ep, small, sent, right, tag + 2, 0, NULL));
+        UNTIL_OK(LCI_putla(ep, small, sent, right, tag + 2, 0, nullptr));
         UNTIL_OK(LCI_putma(ep, as_medium(small), right, tag + 3, 0));
     }
     for (int tag = 0; tag < 4 * ROUNDS; tag++) {

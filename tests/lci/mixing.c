@@ -17,9 +17,9 @@ static void use_openshmem(void)
 static void use_photon(void)
 {
     photon_cid id = {.u64 = me}, got;
-    photon_put_with_completion(right, 0, NULL, NULL, id, id, PHOTON_REQ_PWC_NO_LCE);
+    photon_put_with_completion(right, 0, nullptr, nullptr, id, id, PHOTON_REQ_PWC_NO_LCE);
     for (int found = 0, source; !found;)
-        photon_probe_completion(left, &found, NULL, &got, &source, NULL, PHOTON_PROBE_LEDGER);
+        photon_probe_completion(left, &found, nullptr, &got, &source, nullptr, PHOTON_PROBE_LEDGER);
     CHECK_EQ(got.u64, left);
 }
 
@@ -28,10 +28,10 @@ static void use_lci(void *memory, void (*between)(void))
 {
     LCI_comp_t sent = make_queue();
     fill_pattern(memory, sizeof global, me);
-    UNTIL_OK(LCI_sendl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){NULL, memory, sizeof global}, right, 0,
-                       sent, NULL));
+    UNTIL_OK(LCI_sendl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){nullptr, memory, sizeof global}, right, 0,
+                       sent, nullptr));
     between();
-    LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){0}, left, 0, LCI_UR_CQ, NULL);
+    LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){}, left, 0, LCI_UR_CQ, nullptr);
     LCI_lbuffer_t got = next_event(LCI_UR_CQ).data.lbuffer;
     CHECK_PATTERN(got.address, sizeof global, left);
     LCI_lbuffer_free(got);
@@ -42,7 +42,7 @@ static void use_lci(void *memory, void (*between)(void))
 
 static void start_photon(void)
 {
-    REQUIRE(photon_init(&(struct photon_config_t){0}) == PHOTON_OK);
+    REQUIRE(photon_init(&(struct photon_config_t){}) == PHOTON_OK);
 }
 
 static void stop_photon(void)

@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
-_Static_assert(sizeof(LCI_request_t) == 56 && offsetof(LCI_request_t, data) == 16 &&
-                   offsetof(LCI_request_t, user_context) == 48,
-               "the layout is the original's");
+static_assert(sizeof(LCI_request_t) == 56 && offsetof(LCI_request_t, data) == 16 &&
+                  offsetof(LCI_request_t, user_context) == 48,
+              "the layout is the original's");
 
 CASE(defaults)
 {
@@ -72,7 +72,7 @@ CASE(api_synchronizers)
 {
     LCI_comp_t sync;
     LCI_request_t events[3];
-    LCI_sync_create(NULL, 3, &sync);
+    LCI_sync_create(nullptr, 3, &sync);
     LCI_endpoint_t ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_SYNC, sync);
     LCI_sync_signal(sync, (LCI_request_t){.flag = LCI_ERR_RETRY, .tag = 0, .user_context = ep});
     CHECK_EQ(LCI_sync_test(sync, events), LCI_ERR_RETRY);
@@ -82,8 +82,8 @@ CASE(api_synchronizers)
     settle_down();
     CHECK_EQ(LCI_sync_test(sync, events), LCI_OK);
     check_event(&events[0], 0, 0, LCI_IMMEDIATE, ep);
-    check_event(&events[2], left, 2, LCI_IMMEDIATE, NULL);
-    CHECK_EQ(LCI_sync_test(sync, NULL), LCI_OK);
+    check_event(&events[2], left, 2, LCI_IMMEDIATE, nullptr);
+    CHECK_EQ(LCI_sync_test(sync, nullptr), LCI_OK);
     LCI_sync_wait(sync, events);
     for (int i = 0; i < 3; i++)
         CHECK_EQ(key_in(&events[i]), 6 + i);
@@ -118,7 +118,7 @@ CASE(api_handlers_run_in_their_own_progress)
     LCI_comp_t handler = make_handler(count_call);
     handled = make_endpoint(device, LCI_MATCH_RANKTAG, LCI_COMPLETION_HANDLER, handler);
     static char data[100];
-    LCI_lbuffer_t buffer = {NULL, data, sizeof data};
+    LCI_lbuffer_t buffer = {nullptr, data, sizeof data};
     calls = 0;
     posting = true;
     REQUIRE(LCI_puts(handled, short_of(0), right, 0, 0) == LCI_OK);
@@ -126,13 +126,13 @@ CASE(api_handlers_run_in_their_own_progress)
     REQUIRE(LCI_sendl(handled, buffer, right, 0, handler, data) == LCI_OK);
     REQUIRE(LCI_sends(handled, short_of(0), right, 0) == LCI_OK);
     settle_down();
-    LCI_recvl(handled, (LCI_lbuffer_t){0}, left, 0, handler, NULL);
+    LCI_recvl(handled, (LCI_lbuffer_t){}, left, 0, handler, nullptr);
     posting = false;
     await_calls(device, 5);
     LCI_barrier();
     REQUIRE(LCI_puts(handled, short_of(0), right, 0, 0) == LCI_OK);
     await_calls(device, 6);
-    LCI_recvs(handled, left, 0, handler, NULL); /* Its message is waiting by now. */
+    LCI_recvs(handled, left, 0, handler, nullptr); /* Its message is waiting by now. */
     CHECK_EQ(calls, 7);
     while (LCI_progress(device) == LCI_OK)
         continue;
@@ -153,7 +153,7 @@ static void receive_next(LCI_request_t request)
 CASE(flow_handlers_do_not_overflow_the_stack)
 {
     LCI_comp_t handler = make_handler(receive_next);
-    handled = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_HANDLER, NULL);
+    handled = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_HANDLER, nullptr);
     for (int i = 0; i < BACKLOG; i++)
         UNTIL_OK(LCI_sends(handled, short_of(i), right, 0));
     settle_down();
@@ -168,7 +168,8 @@ CASE(flow_dropped_events_leak_no_packets)
     static char data[8];
     for (int i = 0; i < 2 * LCI_SERVER_NUM_PKTS; i++)
         UNTIL_OK(LCI_putma(ep, (LCI_mbuffer_t){data, sizeof data}, right, 0, 0));
-    UNTIL_OK(LCI_putla(ep, (LCI_lbuffer_t){NULL, data, sizeof data}, (void *)1, right, 0, 0, NULL));
+    UNTIL_OK(LCI_putla(ep, (LCI_lbuffer_t){nullptr, data, sizeof data}, (void *)1, right, 0, 0,
+                       nullptr));
 }
 
 CASE(api_devices_come_and_go)

@@ -17,15 +17,15 @@ static void exchange(int thread)
         bool medium = bytes <= 5000;
         LCI_lbuffer_t source = patterned(bytes, mix(me, round)), dest = patterned(bytes, 0);
         LCI_comp_t sync;
-        LCI_sync_create(NULL, 2, &sync);
+        LCI_sync_create(nullptr, 2, &sync);
         if (medium) {
-            LCI_recvm(synced, as_medium(dest), left, thread, sync, NULL);
-            UNTIL_OK(LCI_sendmc(synced, as_medium(source), right, thread, sync, NULL));
+            LCI_recvm(synced, as_medium(dest), left, thread, sync, nullptr);
+            UNTIL_OK(LCI_sendmc(synced, as_medium(source), right, thread, sync, nullptr));
         } else {
-            UNTIL_OK(LCI_sendl(synced, source, right, thread, sync, NULL));
-            LCI_recvl(synced, dest, left, thread, sync, NULL);
+            UNTIL_OK(LCI_sendl(synced, source, right, thread, sync, nullptr));
+            LCI_recvl(synced, dest, left, thread, sync, nullptr);
         }
-        UNTIL_OK(LCI_sync_test(sync, NULL));
+        UNTIL_OK(LCI_sync_test(sync, nullptr));
         LCI_sync_free(&sync);
         CHECK_PATTERN(dest.address, bytes, mix(left, round));
         free(source.address);
@@ -35,7 +35,7 @@ static void exchange(int thread)
 
 CASE(threads_send_and_receive)
 {
-    synced = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_SYNC, NULL);
+    synced = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_RANKTAG, LCI_COMPLETION_SYNC, nullptr);
     in_threads(THREADS, exchange);
 }
 
@@ -85,17 +85,18 @@ static void wait_beside_progress(int thread)
     if (thread != 0)
         return;
     LCI_comp_t sync;
-    LCI_sync_create(NULL, 1, &sync);
+    LCI_sync_create(nullptr, 1, &sync);
     for (int round = 0; round < 10; round++) {
         LCI_device_t device;
         LCI_device_init(&device);
-        LCI_endpoint_t ep = make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_SYNC, NULL);
+        LCI_endpoint_t ep =
+            make_endpoint(LCI_UR_DEVICE, LCI_MATCH_TAG, LCI_COMPLETION_SYNC, nullptr);
         LCI_lbuffer_t source = patterned(50 * KIB, round);
-        LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){0}, left, 0, LCI_UR_CQ, NULL);
+        LCI_recvl(LCI_UR_ENDPOINT, (LCI_lbuffer_t){}, left, 0, LCI_UR_CQ, nullptr);
         LCI_comp_t sent = make_queue();
-        UNTIL_OK(LCI_sendl(LCI_UR_ENDPOINT, source, right, 0, sent, NULL));
+        UNTIL_OK(LCI_sendl(LCI_UR_ENDPOINT, source, right, 0, sent, nullptr));
         UNTIL_OK(LCI_sends(ep, short_of(round), right, 0));
-        LCI_recvs(ep, left, 0, sync, NULL);
+        LCI_recvs(ep, left, 0, sync, nullptr);
         LCI_request_t event;
         LCI_sync_wait(sync, &event);
         CHECK_EQ(key_in(&event), round);

@@ -25,7 +25,7 @@ Test(synchronizer, keeps_surplus_events_in_order)
 Test(packets, are_known_by_their_address_alone)
 {
     enum { SIZE = 192, COUNT = 1000 };
-    struct ph_packet_pool pools[2] = {0};
+    struct ph_packet_pool pools[2] = {};
     char *packets[COUNT];
     ph_packets_open(SIZE);
     for (int i = 0; i < COUNT; i++) {
@@ -92,7 +92,7 @@ static void match_many(uint64_t (*key_of)(uint64_t))
 {
     enum { MANY = 100000 };
     static struct lci_waiting receives[MANY];
-    struct lci_matcher matcher = {0};
+    struct lci_matcher matcher = {};
     for (int i = 0; i < MANY; i++)
         lci_line_add(lci_matcher_line(&matcher, key_of(i)), &receives[i], true);
     cr_assert_leq(longest_chain(&matcher.lines), 10);
@@ -104,9 +104,8 @@ static void match_many(uint64_t (*key_of)(uint64_t))
     lci_matcher_clear(&matcher, free_line);
 }
 
-static uint64_t one_tag(uint64_t index)
+static uint64_t one_tag(uint64_t)
 {
-    (void)index;
     return 7;
 }
 

@@ -1,5 +1,5 @@
 # A user's CMakeLists.txt. EXAMPLES is our examples/ folder.
-cmake_minimum_required(VERSION 3.12)
+cmake_minimum_required(VERSION 3.25...4.4)
 project(client C)
 find_package(PhotonSHMEM 0.1 REQUIRED COMPONENTS shmem lci)
 find_package(PhotonSHMEM REQUIRED)

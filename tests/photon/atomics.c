@@ -32,17 +32,17 @@ static void update(struct area area, void *operands, size_t bytes, photon_dataty
 }
 
 /* -1 tells signed types from unsigned ones. */
-#define TRY_REAL(NAME, T)                                                          \
-    {                                                                              \
-        T operands[] = {(T)(me + 1), (T)-1}, *target = (T *)area.memory;           \
-        describe(#NAME);                                                           \
-        target[0] = target[1] = target[2] = 2;                                     \
-        update(area, operands, sizeof operands, PHOTON_##NAME, PHOTON_ATOMIC_MIN); \
-        CHECK(me || (target[0] == 1 && target[1] == ((T)-1 < (T)1 ? (T)-1 : 2)));  \
-        update(area, operands, sizeof operands, PHOTON_##NAME, PHOTON_ATOMIC_MAX); \
-        CHECK(me || (target[0] == (T)npes && target[1] == (T)-1));                 \
-        update(area, operands, sizeof operands, PHOTON_##NAME, PHOTON_ATOMIC_SUM); \
-        CHECK(me || (target[0] == (T)(npes + triangle) && target[2] == 2));        \
+#define TRY_REAL(NAME, T)                                                             \
+    {                                                                                 \
+        T operands[] = {(T)(me + 1), (T) - 1}, *target = (T *)area.memory;            \
+        describe(#NAME);                                                              \
+        target[0] = target[1] = target[2] = 2;                                        \
+        update(area, operands, sizeof operands, PHOTON_##NAME, PHOTON_ATOMIC_MIN);    \
+        CHECK(me || (target[0] == 1 && target[1] == ((T) - 1 < (T)1 ? (T) - 1 : 2))); \
+        update(area, operands, sizeof operands, PHOTON_##NAME, PHOTON_ATOMIC_MAX);    \
+        CHECK(me || (target[0] == (T)npes && target[1] == (T) - 1));                  \
+        update(area, operands, sizeof operands, PHOTON_##NAME, PHOTON_ATOMIC_SUM);    \
+        CHECK(me || (target[0] == (T)(npes + triangle) && target[2] == 2));           \
     }
 #define TRY_COMPLEX(NAME, T)                                                      \
     {                                                                             \

@@ -25,7 +25,7 @@ static void handler(int rank, pwc_command command, photon_cid id, void *data, in
 static void await_calls(int count)
 {
     while (call_count < count)
-        REQUIRE(!probe(ANY, PHOTON_PROBE_LEDGER, NULL).found);
+        REQUIRE(!probe(ANY, PHOTON_PROBE_LEDGER, nullptr).found);
     call_count = 0;
 }
 
@@ -36,7 +36,7 @@ CASE(api_class_handler_on_arrival)
     CHECK_EQ(PWC_MAX_PACKED, (sizeof(photon_eb_hdr) + 128 + LONGEST_ID + 8) / 8 * 8);
     struct area area = area_new(400);
     OK(photon_pwc_register_ctype_handler(PWC_CTYPE_COLL, handler));
-    OK(photon_pwc_init(NULL));
+    OK(photon_pwc_init(nullptr));
     for (int bytes = 128; bytes <= 129; bytes++) {
         fill_pattern(area.memory, bytes, me);
         barrier();
@@ -73,11 +73,11 @@ CASE(api_classes_that_reach_no_probe)
     struct area area = area_new(8);
     uint64_t word = 77;
     /* A restart has cleared the handlers. */
-    OK(_photon_put_with_completion(right, 0, NULL, NULL, number(1), number(1), NO_LOCAL,
+    OK(_photon_put_with_completion(right, 0, nullptr, nullptr, number(1), number(1), NO_LOCAL,
                                    PWC_CTYPE_COLL, PWC_COMMAND_BARRIER));
     OK(_photon_put_with_completion(right, 8, KEYLESS(&word), AT(area, right, 0), number(2),
                                    number(2), NO_LOCAL, PWC_CTYPE_INTERNAL, PWC_COMMAND_PWC_REP));
-    REFUSED(_photon_put_with_completion(right, 0, NULL, NULL, number(3), number(3), 0,
+    REFUSED(_photon_put_with_completion(right, 0, nullptr, nullptr, number(3), number(3), 0,
                                         PWC_CTYPE_NULL, PWC_COMMAND_NULL));
     REFUSED(photon_pwc_register_ctype_handler(PWC_CTYPE_MAX, handler));
     notify(right, 4);
@@ -85,11 +85,11 @@ CASE(api_classes_that_reach_no_probe)
     CHECK(*(uint64_t *)area.memory == 77 && call_count == 0);
 
     OK(photon_pwc_register_ctype_handler(PWC_CTYPE_USER, handler));
-    OK(photon_put_with_completion(right, 0, NULL, NULL, number(5), number(6), 0));
+    OK(photon_put_with_completion(right, 0, nullptr, nullptr, number(5), number(6), 0));
     int flag = 0;
     photon_cid id;
     while (!flag)
-        OK(_photon_probe_completion(ANY, &flag, NULL, &id, NULL, NULL, PHOTON_PROBE_EVQ));
+        OK(_photon_probe_completion(ANY, &flag, nullptr, &id, nullptr, nullptr, PHOTON_PROBE_EVQ));
     CHECK(id.u64 == 5 && await_remote(left) == 6);
     CHECK(call_count == 1 && calls[0].id.u64 == 5);
     call_count = 0;
@@ -107,7 +107,7 @@ CASE(api_request_queue)
         REQUIRE(request);
         CHECK(request->id == ids[i] && request->proc == right && request->tag == 20 + i);
     }
-    OK(photon_put_with_completion(me, 0, NULL, NULL, number(0), number(1), 0));
+    OK(photon_put_with_completion(me, 0, nullptr, nullptr, number(0), number(1), 0));
     CHECK(!photon_pwc_pop_req(ANY));
     for (int i = 0; i < 3; i++)
         OK(photon_pwc_add_req(photon_lookup_request(ids[i % 2])));

@@ -35,7 +35,7 @@ static void every_kind(photonComm comm, int index, int size, int count)
     long *in = fill(private_memory(count * sizeof *in), count, index + 1);
     long *out = private_memory(size * count * sizeof *out);
     int root = size - 1;
-    run(comm, PHOTON_COLL_BARRIER, NULL, NULL, 0, 0, PHOTON_OP_NULL);
+    run(comm, PHOTON_COLL_BARRIER, nullptr, nullptr, 0, 0, PHOTON_OP_NULL);
     for (int in_place = 0; in_place < 2; in_place++) {
         static const photon_coll kinds[] = {PHOTON_COLL_ALLREDUCE, PHOTON_COLL_IALLREDUCE,
                                             PHOTON_COLL_SCAN, PHOTON_COLL_ISCAN,
@@ -53,13 +53,13 @@ static void every_kind(photonComm comm, int index, int size, int count)
             bool receives = kind == PHOTON_COLL_ALLGATHER || index == root;
             memset(out, 0, size * count * sizeof *out);
             fill(out + index * count, count, in_place * (index + 1));
-            run(comm, kind, in_place && receives ? PHOTON_IN_PLACE : in, receives ? out : NULL,
+            run(comm, kind, in_place && receives ? PHOTON_IN_PLACE : in, receives ? out : nullptr,
                 count, root, PHOTON_OP_NULL);
             for (int member = 0; receives && member < size; member++)
                 check_multiple(out + member * count, count, member + 1);
         }
     }
-    run(comm, PHOTON_COLL_BCAST, in, NULL, count, root, PHOTON_OP_NULL);
+    run(comm, PHOTON_COLL_BCAST, in, nullptr, count, root, PHOTON_OP_NULL);
     check_multiple(in, count, size);
     free(in);
     free(out);
@@ -98,7 +98,7 @@ CASE(api_collectives_on_subsets)
     }
     photonComm first, second;
     OK(photon_collective_comm_create(ranks, size, npes, &first));
-    CHECK_EQ(first != NULL, index >= 0);
+    CHECK_EQ(first != nullptr, index >= 0);
     if (first) {
         every_kind(first, index, size, 5);
         /* Communicators are independent, even with the same members: these cross. */
@@ -130,7 +130,7 @@ CASE(api_collectives_outstanding)
                                   photon_int, photon_int, 0, photon_op_max));
     }
     if (me == 0 && npes > 1)
-        CHECK(!probe(ANY, PHOTON_PROBE_EVQ, NULL).found);
+        CHECK(!probe(ANY, PHOTON_PROBE_EVQ, nullptr).found);
     for (int rank = 1; me == 0 && rank < npes; rank++)
         notify(rank, 1);
     notify(me, 2);
@@ -151,9 +151,9 @@ CASE(api_collectives_end_in_finalize_or_wait)
     photon_rid request;
     OK(photon_collective_init(PHOTON_COMM_WORLD, PHOTON_COLL_IBARRIER,
                               (photon_cid){.data = id, .size = sizeof id}, &request, 0));
-    OK(photon_collective_join(request, NULL, NULL, 0, 0, NULL, NULL, 0, NULL));
+    OK(photon_collective_join(request, nullptr, nullptr, 0, 0, nullptr, nullptr, 0, nullptr));
     OK(photon_wait(request));
-    CHECK_PATTERN(await_event(right, PHOTON_PROBE_EVQ, NULL).id.data, sizeof id, 3);
+    CHECK_PATTERN(await_event(right, PHOTON_PROBE_EVQ, nullptr).id.data, sizeof id, 3);
 
     double one = 1, sum = 0;
     OK(photon_collective_join(prepare(PHOTON_COMM_WORLD, PHOTON_COLL_IALLREDUCE, 0), &one, &sum, 1,

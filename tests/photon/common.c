@@ -26,8 +26,8 @@ void end(void)
 {
     barrier();
     while (unreleased(ANY) > 0) /* A transfer with no local event may still be ending. */
-        REQUIRE(!probe(ANY, PHOTON_PROBE_ANY, NULL).found);
-    CHECK(!probe(ANY, PHOTON_PROBE_ANY, NULL).found);
+        REQUIRE(!probe(ANY, PHOTON_PROBE_ANY, nullptr).found);
+    CHECK(!probe(ANY, PHOTON_PROBE_ANY, nullptr).found);
     OK(photon_finalize());
 }
 
@@ -35,12 +35,13 @@ static void collective(photon_coll kind, void *in, void *out, int bytes)
 {
     photon_rid request;
     OK(photon_collective_init(PHOTON_COMM_WORLD, kind, number(0), &request, NO_LOCAL));
-    OK(photon_collective_join(request, in, out, bytes, bytes, photon_byte, photon_byte, 0, NULL));
+    OK(photon_collective_join(request, in, out, bytes, bytes, photon_byte, photon_byte, 0,
+                              nullptr));
 }
 
 void barrier(void)
 {
-    collective(PHOTON_COLL_BARRIER, NULL, NULL, 0);
+    collective(PHOTON_COLL_BARRIER, nullptr, nullptr, 0);
 }
 
 struct area area_over(void *memory, size_t bytes)
@@ -71,7 +72,7 @@ struct event probe(int rank, int kinds, void (*callback)(photon_cid))
 {
     int flag = -1;
     struct event event = {.source = -2, .id.u64 = 1};
-    OK(photon_probe_completion(rank, &flag, NULL, &event.id, &event.source, callback, kinds));
+    OK(photon_probe_completion(rank, &flag, nullptr, &event.id, &event.source, callback, kinds));
     CHECK_RANGE(flag, 0, 1);
     if (!flag)
         CHECK_EQ(event.id.u64, 0);
@@ -90,12 +91,12 @@ struct event await_event(int rank, int kinds, void (*callback)(photon_cid))
 
 uint64_t await_local(void)
 {
-    return await_event(ANY, PHOTON_PROBE_EVQ, NULL).id.u64;
+    return await_event(ANY, PHOTON_PROBE_EVQ, nullptr).id.u64;
 }
 
 uint64_t await_remote(int rank)
 {
-    struct event event = await_event(rank, PHOTON_PROBE_LEDGER, NULL);
+    struct event event = await_event(rank, PHOTON_PROBE_LEDGER, nullptr);
     if (rank != ANY)
         CHECK_EQ(event.source, rank);
     return event.id.u64;
@@ -103,13 +104,13 @@ uint64_t await_remote(int rank)
 
 void notify(int rank, uint64_t id)
 {
-    OK(photon_put_with_completion(rank, 0, NULL, NULL, number(0), number(id), NO_LOCAL));
+    OK(photon_put_with_completion(rank, 0, nullptr, nullptr, number(0), number(id), NO_LOCAL));
 }
 
 int unreleased(int rank)
 {
     int flag, count = -1;
-    OK(photon_probe_completion(rank, &flag, &count, NULL, NULL, NULL, 0));
+    OK(photon_probe_completion(rank, &flag, &count, nullptr, nullptr, nullptr, 0));
     return count;
 }
 

@@ -42,7 +42,7 @@ void area_free(struct area area);
 /* A descriptor that lives to the end of the enclosing block. */
 #define AT(area, rank, offset) \
     (&(struct photon_buffer_t){(area).of[rank].addr + (offset), 0, (area).of[rank].priv})
-#define KEYLESS(pointer) (&(struct photon_buffer_t){.addr = (uintptr_t)(pointer)})
+#define KEYLESS(pointer) (&(struct photon_buffer_t){.addr = (uintptr_t)(const void *)(pointer)})
 
 static inline photon_cid number(uint64_t value)
 {

@@ -92,7 +92,7 @@ CASE(api_ids_of_every_size)
         describe("an id of %u bytes", length);
         fill_pattern(bytes, length, i);
         photon_cid id = {.data = bytes, .size = length};
-        OK(photon_put_with_completion(right, 0, NULL, NULL, id, id, 0));
+        OK(photon_put_with_completion(right, 0, nullptr, nullptr, id, id, 0));
         memset(bytes, 0, length);
         for (int kind = PHOTON_PROBE_EVQ; kind <= PHOTON_PROBE_LEDGER; kind++) {
             photon_cid got = await_event(ANY, kind, note).id;
@@ -107,7 +107,7 @@ CASE(api_ids_of_every_size)
     free(bytes);
 
     for (uint64_t value = 0; value != UINT64_MAX - 1; value--) {
-        OK(photon_put_with_completion(right, 0, NULL, NULL, number(value), number(value), 0));
+        OK(photon_put_with_completion(right, 0, nullptr, nullptr, number(value), number(value), 0));
         struct event event = await_event(right, PHOTON_PROBE_EVQ, note);
         CHECK(event.id.u64 == value && !event.id.size && seen.u64 == value && !seen.size);
         CHECK_EQ(event.source, right);
@@ -122,9 +122,9 @@ static void probe_inside(photon_cid outer)
 {
     char inner[40];
     fill_pattern(inner, sizeof inner, 2);
-    OK(photon_put_with_completion(me, 0, NULL, NULL,
+    OK(photon_put_with_completion(me, 0, nullptr, nullptr,
                                   (photon_cid){.data = inner, .size = sizeof inner}, number(9), 0));
-    CHECK_PATTERN(await_event(ANY, PHOTON_PROBE_EVQ, NULL).id.data, sizeof inner, 2);
+    CHECK_PATTERN(await_event(ANY, PHOTON_PROBE_EVQ, nullptr).id.data, sizeof inner, 2);
     CHECK_PATTERN(outer.data, outer.size, 1);
 }
 
@@ -133,7 +133,7 @@ CASE(api_callback_puts_and_probes)
     begin();
     char id[40];
     fill_pattern(id, sizeof id, 1);
-    OK(photon_put_with_completion(right, 0, NULL, NULL, number(0),
+    OK(photon_put_with_completion(right, 0, nullptr, nullptr, number(0),
                                   (photon_cid){.data = id, .size = sizeof id}, NO_LOCAL));
     CHECK_PATTERN(await_event(left, PHOTON_PROBE_LEDGER, probe_inside).id.data, sizeof id, 1);
     CHECK_EQ(await_remote(me), 9);
@@ -145,7 +145,7 @@ CASE(api_flags_and_counts)
     begin();
     struct area area = area_new(16);
     uint64_t word = 40 + me;
-    OK(photon_put_with_completion(right, 0, NULL, NULL, number(1), number(1), NO_REMOTE));
+    OK(photon_put_with_completion(right, 0, nullptr, nullptr, number(1), number(1), NO_REMOTE));
     CHECK_EQ(unreleased(ANY), 0);
 
     /* The target makes no call for this one, and nor does the sender afterwards. */
@@ -160,8 +160,8 @@ CASE(api_flags_and_counts)
     CHECK_EQ(await_remote(ANY), 3);
     notify(me, 4);
     barrier();
-    CHECK_EQ(await_event(ANY, PHOTON_PROBE_ANY, NULL).id.u64, 2); /* local before remote */
-    CHECK_EQ(await_event(ANY, PHOTON_PROBE_ANY, NULL).id.u64, 4);
+    CHECK_EQ(await_event(ANY, PHOTON_PROBE_ANY, nullptr).id.u64, 2); /* local before remote */
+    CHECK_EQ(await_event(ANY, PHOTON_PROBE_ANY, nullptr).id.u64, 4);
     CHECK_EQ(unreleased(ANY), 0);
     area_free(area);
     end();
@@ -173,19 +173,19 @@ CASE(api_probes_by_source)
     begin();
     for (int i = 0; i < EACH; i++) {
         for (int rank = 0; rank < npes; rank++)
-            OK(photon_put_with_completion(rank, 0, NULL, NULL, number(mix(rank, i)),
+            OK(photon_put_with_completion(rank, 0, nullptr, nullptr, number(mix(rank, i)),
                                           number(mix(me, i)), 0));
     }
     for (int rank = npes - 1; rank >= 0; rank--) {
         for (int i = 0; i < EACH; i++)
-            CHECK_EQ(await_event(rank, PHOTON_PROBE_EVQ, NULL).id.u64, mix(rank, i));
+            CHECK_EQ(await_event(rank, PHOTON_PROBE_EVQ, nullptr).id.u64, mix(rank, i));
         for (int i = 0; i < EACH / 2; i++)
             CHECK_EQ(await_remote(rank), mix(rank, i));
     }
     /* What those probes set aside comes out of a probe for any source, still in order. */
     int *taken = private_memory(npes * sizeof *taken);
     for (int i = 0; i < npes * EACH / 2; i++) {
-        struct event event = await_event(ANY, PHOTON_PROBE_LEDGER, NULL);
+        struct event event = await_event(ANY, PHOTON_PROBE_LEDGER, nullptr);
         CHECK_EQ(event.id.u64, mix(event.source, EACH / 2 + taken[event.source]++));
     }
     free(taken);

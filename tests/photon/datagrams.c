@@ -40,7 +40,7 @@ CASE(api_datagrams)
     config.ibv.use_ud = 1;
     config.ibv.ud_gid_prefix = "ff0e::abcd:0000:0000";
     begin_with(config);
-    photon_addr own = group(100 + me), everyone = group(7), any = {{0}}, spelled_out;
+    photon_addr own = group(100 + me), everyone = group(7), any = {{}}, spelled_out;
     inet_pton(AF_INET6, "ff0e::abcd:0:7", spelled_out.raw);
     OK(photon_register_addr(&own, AF_INET6));
     OK(photon_register_addr(&everyone, AF_INET6));
@@ -78,7 +78,7 @@ CASE(api_device)
     struct photon_config_t config = usual_config();
     config.fi.eth_dev = "absent0";
     begin_with(config);
-    char *name = NULL;
+    char *name = nullptr;
     photon_addr address;
     OK(photon_get_dev_name(&name));
     OK(photon_get_dev_addr(AF_INET, &address));

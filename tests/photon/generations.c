@@ -26,11 +26,7 @@ static void check_sum(int status, int ranks)
 static const photon_cid five = {{5}, 0};
 #define ID five
 #else
-#define ID                  \
-    (photon_cid)            \
-    {                       \
-        .u64 = 5, .size = 0 \
-    }
+#define ID (photon_cid){.u64 = 5, .size = 0}
 #endif
 
 PHOTON_NO_OPTIMIZE int main(void)

@@ -27,8 +27,8 @@ CASE(api_init_and_finalize)
         OK(photon_init(&(struct photon_config_t){.nproc = 999}));
         greet();
         /* None of this is there after the restart. */
-        OK(photon_put_with_completion(right, 0, NULL, NULL, number(3), number(4), 0));
-        OK(photon_post_send_request_rdma(right, 1, 1, &(photon_rid){0}));
+        OK(photon_put_with_completion(right, 0, nullptr, nullptr, number(3), number(4), 0));
+        OK(photon_post_send_request_rdma(right, 1, 1, &(photon_rid){}));
         OK(photon_finalize());
         CHECK_EQ(photon_initialized(), 0);
     }
@@ -91,7 +91,7 @@ static void refuse(struct photon_config_t config)
 
 CASE(config_refused)
 {
-    REFUSED(photon_init(NULL));
+    REFUSED(photon_init(nullptr));
     refuse((struct photon_config_t){.meta_exch = 3});
     refuse((struct photon_config_t){.meta_exch = PHOTON_EXCH_EXTERNAL, .nproc = 1});
     refuse((struct photon_config_t){.address = 2, .nproc = 2});
@@ -123,7 +123,7 @@ CASE(config_hints)
     config.ibv.ib_dev = "absent0+absent1:2";
     config.ibv.eth_dev = "absent0";
     config.fi.eth_dev = "lo:unused"; /* The kernel knows it, but it has no address. */
-    config.fi.domain = config.fi.node = config.fi.service = NULL;
+    config.fi.domain = config.fi.node = config.fi.service = nullptr;
     config.fi.provider = "absent";
     begin_with(config);
     greet();
@@ -147,7 +147,7 @@ CASE(config_source_address)
     const char *rank = getenv("PMIX_RANK");
     REQUIRE(rank);
     struct sockaddr_in address = {.sin_family = AF_INET};
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK + 10 + strtol(rank, NULL, 10));
+    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK + 10 + strtol(rank, nullptr, 10));
     int finder = socket(AF_INET, SOCK_STREAM, 0);
     REQUIRE(bind(finder, (struct sockaddr *)&address, sizeof address) == 0);
     REQUIRE(getsockname(finder, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
@@ -168,7 +168,7 @@ enum { FORKED = 3 };
 static struct {
     pthread_barrier_t barrier;
     char parts[FORKED][8192];
-} * meeting;
+} *meeting;
 static int own_rank;
 static bool inside_init;
 
@@ -192,7 +192,7 @@ static int external_allgather(void *context, void *mine, void *all, int bytes)
 CASE(external_exchange)
 {
     meeting =
-        mmap(NULL, sizeof *meeting, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *meeting, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     REQUIRE(meeting != MAP_FAILED && !getenv("PMIX_NAMESPACE"));
     pthread_barrierattr_t shared;
     pthread_barrierattr_init(&shared);

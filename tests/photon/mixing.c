@@ -84,7 +84,7 @@ CASE(mixed_symmetric_descriptors)
         CHECK_BYTES(heap, constant, bytes);
     }
     REFUSED(shmemx_photon_buffer(heap, SIZE_MAX / 2, &buffer));
-    REFUSED(shmemx_photon_buffer(heap, 8, NULL));
+    REFUSED(shmemx_photon_buffer(heap, 8, nullptr));
 
     /* The heap can be registered like any memory, and stays symmetric afterwards. */
     struct area area = area_over(heap, sizeof global);

@@ -10,7 +10,7 @@ struct item {
 
 Test(queue, keeps_order_as_it_wraps_grows_and_shrinks)
 {
-    struct ph_fifo fifo = {0};
+    struct ph_fifo fifo = {};
     uint64_t pushed = 0, popped = 0, value;
     cr_assert(!ph_fifo_pop(&fifo, &value, sizeof value));
     while (ph_fifo_length(&fifo) * sizeof value <= PH_FIFO_KEPT_BYTES) {
@@ -49,16 +49,16 @@ static void *produce_and_consume(void *index)
         if (!count)
             sched_yield();
     }
-    return NULL;
+    return nullptr;
 }
 
 Test(queue, gives_each_element_to_one_thread_in_order, .timeout = 60)
 {
     pthread_t threads[THREADS];
     for (uintptr_t i = 0; i < THREADS; i++)
-        cr_assert_eq(pthread_create(&threads[i], NULL, produce_and_consume, (void *)i), 0);
+        cr_assert_eq(pthread_create(&threads[i], nullptr, produce_and_consume, (void *)i), 0);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     cr_assert_eq(faults, 0);
     cr_assert_eq(ph_queue_length(&shared), 0);
     ph_queue_clear(&shared);

@@ -19,9 +19,9 @@ CASE(api_calls_before_init)
     struct photon_status_t status;
     const struct photon_buffer_priv_t *keys;
     CHECK_EQ(photon_initialized(), 0);
-    CHECK(!probe(ANY, PHOTON_PROBE_ANY, NULL).found);
-    EARLY(put(0, 0, NULL, NULL));
-    EARLY(photon_get_with_completion(0, 0, NULL, NULL, number(0), number(0), 0));
+    CHECK(!probe(ANY, PHOTON_PROBE_ANY, nullptr).found);
+    EARLY(put(0, 0, nullptr, nullptr));
+    EARLY(photon_get_with_completion(0, 0, nullptr, nullptr, number(0), number(0), 0));
     EARLY(photon_get_buffer_private(memory, 8, &keys));
     EARLY(photon_unregister_buffer(memory, 8));
     EARLY(photon_get_buffer_remote(1, KEYLESS(memory)));
@@ -29,17 +29,17 @@ CASE(api_calls_before_init)
     EARLY(photon_wait_send_buffer_rdma(0, 8, 0, &request));
     EARLY(photon_wait_send_request_rdma(0));
     EARLY(photon_post_os_put(1, 0, memory, 8, 0, 0));
-    EARLY(photon_post_os_get_direct(0, memory, 8, NULL, 0, &request));
+    EARLY(photon_post_os_get_direct(0, memory, 8, nullptr, 0, &request));
     EARLY(photon_send_FIN(1, 0, 0));
     EARLY(photon_probe_ledger(0, &flag, PHOTON_SEND_LEDGER, &status));
-    EARLY(photon_test(1, &flag, NULL, NULL));
+    EARLY(photon_test(1, &flag, nullptr, nullptr));
     EARLY(photon_wait(1));
     EARLY(photon_wait_any(&rank, &request));
     EARLY(photon_cancel(1, 0));
-    EARLY(photon_atomic(0, NULL, NULL, PHOTON_INT8, PHOTON_ATOMIC_SUM, 0, 0, 0));
+    EARLY(photon_atomic(0, nullptr, nullptr, PHOTON_INT8, PHOTON_ATOMIC_SUM, 0, 0, 0));
     EARLY(photon_collective_init(PHOTON_COLL_BARRIER, number(0), &request, 0));
-    EARLY(photon_collective_join(1, NULL, NULL, 0, PHOTON_INT8, NULL));
-    EARLY(photon_collective_comm_create(&rank, 1, 1, &(photonComm){NULL}));
+    EARLY(photon_collective_join(1, nullptr, nullptr, 0, PHOTON_INT8, nullptr));
+    EARLY(photon_collective_comm_create(&rank, 1, 1, &(photonComm){nullptr}));
     EARLY(photon_send(&address, memory, 8, 0, &request));
     EARLY(photon_probe(&address, &flag, &status));
     EARLY(photon_recv(1, memory, 8, 0));
@@ -58,9 +58,9 @@ CASE(api_bad_puts_and_gets)
     struct photon_buffer_t *remote = AT(area, right, 0), *local = AT(area, me, 0);
     REFUSED(put(npes, 8, local, remote));
     REFUSED(put(-1, 8, local, remote));
-    REFUSED(put(right, 8, NULL, remote));
-    REFUSED(put(right, 8, KEYLESS(NULL), remote));
-    REFUSED(put(right, 8, local, NULL));
+    REFUSED(put(right, 8, nullptr, remote));
+    REFUSED(put(right, 8, KEYLESS(nullptr), remote));
+    REFUSED(put(right, 8, local, nullptr));
     REFUSED(put(right, 8, local, KEYLESS(remote->addr)));
     REFUSED(put(right, 129, KEYLESS(loose), remote));
     REFUSED(put(right, 1001, KEYLESS(area.memory), remote));
@@ -74,13 +74,15 @@ CASE(api_bad_puts_and_gets)
     REFUSED(put(me, 8, KEYLESS(loose), local));
 
     photon_cid longest = {.data = loose, .size = 8}, too_long = {.data = loose, .size = 9};
-    REFUSED(photon_put_with_completion(right, 0, NULL, NULL, too_long, longest, 0));
-    REFUSED(photon_put_with_completion(right, 0, NULL, NULL, longest, too_long, 0));
-    REFUSED(photon_put_with_completion(right, 0, NULL, NULL, longest, (photon_cid){.size = 4}, 0));
-    OK(photon_put_with_completion(right, 0, NULL, NULL, too_long, longest, NO_LOCAL));
+    REFUSED(photon_put_with_completion(right, 0, nullptr, nullptr, too_long, longest, 0));
+    REFUSED(photon_put_with_completion(right, 0, nullptr, nullptr, longest, too_long, 0));
+    REFUSED(photon_put_with_completion(right, 0, nullptr, nullptr, longest, (photon_cid){.size = 4},
+                                       0));
+    OK(photon_put_with_completion(right, 0, nullptr, nullptr, too_long, longest, NO_LOCAL));
     await_remote(left);
-    REFUSED(photon_probe_completion(npes, &(int){0}, NULL, NULL, NULL, NULL, PHOTON_PROBE_ANY));
-    REFUSED(photon_register_buffer(NULL, 8));
+    REFUSED(photon_probe_completion(npes, &(int){}, nullptr, nullptr, nullptr, nullptr,
+                                    PHOTON_PROBE_ANY));
+    REFUSED(photon_register_buffer(nullptr, 8));
     REFUSED(photon_register_buffer(loose, UINT64_MAX));
     barrier();
     CHECK_FILLED(area.memory, area.bytes, 0);
@@ -97,13 +99,13 @@ CASE(api_limits)
     struct area area = area_new(8);
     REFUSED(put(right, 1, KEYLESS("never packed"), AT(area, right, 0)));
     for (int i = 0; i < 3; i++)
-        OK(put(right, 0, NULL, NULL));
-    REFUSED(put(right, 0, NULL, NULL));
-    REFUSED(photon_post_send_request_rdma(right, 1, 1, &(photon_rid){0}));
+        OK(put(right, 0, nullptr, nullptr));
+    REFUSED(put(right, 0, nullptr, nullptr));
+    REFUSED(photon_post_send_request_rdma(right, 1, 1, &(photon_rid){}));
     CHECK_EQ(await_local(), 1);
-    OK(put(right, 0, NULL, NULL));
+    OK(put(right, 0, nullptr, nullptr));
     for (int i = 0; i < 3 + 4; i++)
-        await_event(ANY, PHOTON_PROBE_ANY, NULL);
+        await_event(ANY, PHOTON_PROBE_ANY, nullptr);
     area_free(area);
     end();
 }
@@ -115,13 +117,13 @@ CASE(api_bad_requests)
     struct area area = area_new(100);
     photon_rid advert, match, request;
     int flag = 0;
-    CHECK(photon_test(0, &flag, NULL, NULL) == 1 && flag == -1);
-    CHECK_EQ(photon_test(1, NULL, NULL, NULL), -1);
+    CHECK(photon_test(0, &flag, nullptr, nullptr) == 1 && flag == -1);
+    CHECK_EQ(photon_test(1, nullptr, nullptr, nullptr), -1);
     REFUSED(photon_wait(1L << 50));
     REFUSED(photon_cancel(1L << 50, 0));
     REFUSED(photon_post_recv_buffer_rdma(right, loose, 8, 0, &advert));
     REFUSED(photon_post_os_put_direct(right, loose, 8, AT(area, right, 0), 0, &request));
-    REFUSED(photon_probe_ledger(right, &flag, 2, NULL));
+    REFUSED(photon_probe_ledger(right, &flag, 2, nullptr));
     /* One bad piece stops them all. */
     area.memory[8] = 1;
     REFUSED(photon_post_os_putv_direct(me, (void *[]){area.memory + 8, loose}, (uint64_t[]){8, 8},
@@ -140,11 +142,11 @@ CASE(api_bad_requests)
     REFUSED(photon_recv(match, loose, 8, 0));
     OK(photon_post_os_get(match, right, area.memory + 60, 2, 0, 48));
     OK(photon_wait(match));
-    REFUSED(photon_get_buffer_remote(match, KEYLESS(NULL)));
+    REFUSED(photon_get_buffer_remote(match, KEYLESS(nullptr)));
     OK(photon_send_FIN(match, right, 0));
     REFUSED(photon_send_FIN(match, right, 0));
     OK(photon_wait(advert));
-    CHECK(photon_test(advert, &flag, NULL, NULL) == 1 && flag == -1);
+    CHECK(photon_test(advert, &flag, nullptr, nullptr) == 1 && flag == -1);
     CHECK_FILLED(area.memory, area.bytes, 0);
     area_free(area);
     end();
@@ -158,7 +160,7 @@ CASE(api_bad_collectives)
     double x = 1;
     REFUSED(photon_collective_comm_create((int[]){npes}, 1, npes, &comm));
     REFUSED(photon_collective_comm_create((int[]){0, 0}, 2, npes, &comm));
-    REFUSED(photon_collective_comm_create((int[]){0}, 1, npes + 1, &comm));
+    REFUSED(photon_collective_comm_create((int[]){}, 1, npes + 1, &comm));
     REFUSED(photon_collective_init(&x, PHOTON_COLL_BARRIER, number(0), &request, 0));
     REFUSED(photon_collective_init(PHOTON_COLL_MAXVAL, number(0), &request, 0));
     OK(photon_collective_init(PHOTON_COLL_REDUCE, number(0), &request, 0));
@@ -167,8 +169,8 @@ CASE(api_bad_collectives)
     REFUSED(photon_collective_join(request, &x, &x, 1, 1, type, type, 0, photon_op_bor));
     REFUSED(photon_collective_join(request, &x, &x, -1, 1, type, type, 0, photon_op_sum));
     REFUSED(photon_collective_join(request, &x, &x, 1, 1, &x, &x, 0, photon_op_sum));
-    REFUSED(photon_collective_join(request, NULL, &x, 1, 1, type, type, 0, photon_op_sum));
-    REFUSED(photon_collective_join(request, &x, &x, 1, PHOTON_DOUBLE, NULL));
+    REFUSED(photon_collective_join(request, nullptr, &x, 1, 1, type, type, 0, photon_op_sum));
+    REFUSED(photon_collective_join(request, &x, &x, 1, PHOTON_DOUBLE, nullptr));
     OK(photon_collective_join(request, &x, &x, 1, 1, type, type, 0, photon_op_sum));
     REFUSED(photon_collective_join(request, &x, &x, 1, 1, type, type, 0, photon_op_sum));
     CHECK(await_local() == 0 && x == (me ? 1 : npes));
@@ -180,9 +182,10 @@ CASE(api_bad_collectives)
 static void misuse(void (*mistake)(struct area, size_t bytes))
 {
     const char *size = getenv("BYTES");
-    size_t bytes = size ? strtoul(size, NULL, 0) : 8;
+    size_t bytes = size ? strtoul(size, nullptr, 0) : 8;
     begin();
-    char *memory = mmap(NULL, 2 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory =
+        mmap(nullptr, 2 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(memory != MAP_FAILED);
     struct area area = area_over(memory, MIB);
     if (me == 1)
@@ -190,7 +193,7 @@ static void misuse(void (*mistake)(struct area, size_t bytes))
     barrier();
     mistake(area, bytes);
     for (;;)
-        REQUIRE(!probe(ANY, PHOTON_PROBE_LEDGER, NULL).found);
+        REQUIRE(!probe(ANY, PHOTON_PROBE_LEDGER, nullptr).found);
 }
 
 static void past_the_end(struct area area, size_t bytes)

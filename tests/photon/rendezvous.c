@@ -137,7 +137,7 @@ CASE(api_direct_and_vectored)
                : photon_post_os_put_direct(right, own.memory, total, remotes[0], 0, &request));
         check_status(finish(request, LOCAL_TYPE), right, 0, total);
         memset(own.memory, 0, total);
-        OK(photon_put_with_completion(right, 0, NULL, NULL, number(1), number(2), 0));
+        OK(photon_put_with_completion(right, 0, nullptr, nullptr, number(1), number(2), 0));
         CHECK_EQ(await_remote(left), 2);
         CHECK_PATTERN(far.memory, total, mix(left, vectored));
         barrier();
@@ -150,7 +150,7 @@ CASE(api_direct_and_vectored)
         CHECK_EQ(await_local(), 1); /* The wait has left it alone. */
         barrier();
     }
-    OK(photon_post_os_putv_direct(right, NULL, NULL, NULL, 0, 0, &request));
+    OK(photon_post_os_putv_direct(right, nullptr, nullptr, nullptr, 0, 0, &request));
     OK(photon_wait(request));
     area_free(own);
     area_free(far);

@@ -16,9 +16,9 @@ static void run_together(role *const *roles, size_t count)
 {
     pthread_t threads[8];
     for (size_t i = 0; i < count; i++)
-        REQUIRE(pthread_create(&threads[i], NULL, roles[i], (void *)i) == 0);
+        REQUIRE(pthread_create(&threads[i], nullptr, roles[i], (void *)i) == 0);
     for (size_t i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 static void *put_slots(void *index)
@@ -29,13 +29,13 @@ static void *put_slots(void *index)
         OK(photon_put_with_completion(right, SLOT, KEYLESS(data), AT(slots, right, i * SLOT),
                                       number(i), (photon_cid){.data = id, .size = sizeof id}, 0));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *take_locals(void *unused)
 {
     while (locals < ALL_PUTS) {
-        struct event event = probe(ANY, PHOTON_PROBE_EVQ, NULL);
+        struct event event = probe(ANY, PHOTON_PROBE_EVQ, nullptr);
         REQUIRE(event.id.u64 < ALL_PUTS);
         if (event.found && ++locals)
             CHECK_EQ(local_seen[event.id.u64]++, 0);
@@ -46,7 +46,7 @@ static void *take_locals(void *unused)
 static void *take_remotes(void *index)
 {
     while (remotes < ALL_PUTS) {
-        struct event event = probe((uintptr_t)index % 2 ? ANY : left, PHOTON_PROBE_LEDGER, NULL);
+        struct event event = probe((uintptr_t)index % 2 ? ANY : left, PHOTON_PROBE_LEDGER, nullptr);
         if (!event.found)
             continue;
         const uint64_t *id = event.id.data;
@@ -55,7 +55,7 @@ static void *take_remotes(void *index)
         CHECK_EQ(remote_seen[id[0]]++, 0);
         remotes++;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *register_and_get(void *unused)
@@ -105,13 +105,13 @@ static void *join_many(void *index)
         OK(photon_collective_join(request, (void *)&one, &sums[i], 1, 1, photon_long, photon_long,
                                   0, photon_op_sum));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *take_collectives(void *unused)
 {
     while (collectives_over < JOINERS * JOINS) {
-        struct event event = probe(ANY, PHOTON_PROBE_ANY, NULL);
+        struct event event = probe(ANY, PHOTON_PROBE_ANY, nullptr);
         if (event.found && ++collectives_over)
             CHECK_EQ(sums[event.id.u64], npes);
     }

@@ -17,7 +17,7 @@ $(SHMEM_OBJ)/plain/%.o: tests/shmem/%.c $(SHMEM_INPUTS)
 $(SHMEM_OBJ)/generics.o: tests/shmem/suite/routines.c $(SHMEM_INPUTS)
 	$(STAGED_OSHCC) $(SHMEM_PLAIN) -g0 -DGENERIC -c $< -o $@
 $(SHMEM_OBJ)/overloads.o: tests/shmem/suite/routines.c $(SHMEM_INPUTS)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(STAGE)/bin/oshc++ -x c++ -fno-exceptions $(SHMEM_PLAIN) \
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(STAGE)/bin/oshc++ -x c++ -std=c++23 -fno-exceptions $(SHMEM_PLAIN) \
 		$(filter-out %-prototypes,$(WARNINGS)) -I$(top_srcdir) -c $< -o $@
 
 $(SHMEM_BIN)/suite: $(SHMEM_SUITE:%=$(SHMEM_OBJ)/usual/%.o) $(SHMEM_SPELLINGS)

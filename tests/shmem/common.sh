@@ -52,4 +52,4 @@ with() {
 }
 
 # compile ARG...: oshcc, for the programs that need flags of their own.
-compile() { oshcc -D_GNU_SOURCE -Wall -Wextra -Werror -I"$SOURCE" "$@"; }
+compile() { oshcc -std=gnu23 -D_GNU_SOURCE -Wall -Wextra -Werror -I"$SOURCE" "$@"; }

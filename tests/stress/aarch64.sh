@@ -12,7 +12,7 @@ unpack_libraries() {
     local options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::Cache="$apt"
         -o Dir::State="$apt" -o Dir::State::status="$apt/status" -o Debug::NoLocking=1)
     apt-get "${options[@]}" update &&
-        apt-get "${options[@]}" install -y --download-only --no-install-recommends libc6-dev \
+        apt-get "${options[@]}" install -y --download-only --no-install-recommends libc6-dev libgcc-12-dev \
             libpmix-dev libhwloc-dev libfabric-dev libibverbs-dev librdmacm-dev libcriterion-dev || return
     for package in "$apt"/archives/*.deb; do dpkg-deb -x "$package" "$root.part" || return; done
     find "$root.part" -type l -lname '/*' -printf '%l\0%p\0' |
@@ -25,7 +25,7 @@ unpack_libraries() {
 libraries=$root/usr/lib/aarch64-linux-gnu:$root/lib/aarch64-linux-gnu
 export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig
 TARGETS=tests/unit/unit build aarch64 --host=aarch64-linux-gnu --enable-werror CFLAGS=-O2 \
-    CC="aarch64-linux-gnu-gcc --sysroot=$root" LDFLAGS="-Wl,-rpath-link,$libraries"
+    CC="clang-22 --no-default-config --target=aarch64-linux-gnu --sysroot=$root" LD=ld.lld-22 LDFLAGS=-fuse-ld=lld-22
 
 # Criterion starts itself again for each test, so the kernel must know the emulator. Since Linux 6.7
 # a user namespace can have such a table of its own.

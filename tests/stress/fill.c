@@ -7,13 +7,12 @@ enum { BLOCK = 1 << 20, PRIVATE_BLOCKS = 1024 };
 
 static void *volatile block;
 
-int main(int argc, char **argv)
+int main(int argc, char **)
 {
-    (void)argv;
     shmem_init();
     int blocks = 0;
     for (; argc > 1 ? blocks < PRIVATE_BLOCKS && (block = malloc(BLOCK))
-                    : (block = shmem_malloc(BLOCK)) != NULL;
+                    : (block = shmem_malloc(BLOCK)) != nullptr;
          blocks++)
         memset(block, 1, BLOCK);
     shmem_finalize();

@@ -16,7 +16,7 @@ under_valgrind() {
 
 # under_sanitizer COMPILER SANITIZER
 under_sanitizer() {
-    SHMEM_CC=$1 oshcc -g1 -O1 -D_GNU_SOURCE -fsanitize="$2" -I"$SOURCE" "${generator[@]}" -o sanitized &&
+    SHMEM_CC=$1 oshcc -std=c23 -g1 -O1 -D_GNU_SOURCE -fsanitize="$2" -I"$SOURCE" "${generator[@]}" -o sanitized &&
         quietly job shm 2 ./sanitized 1 0 2 && quietly job tcp 2 ./sanitized 1 0 2 &&
         quietly job 'fi' 2 ./sanitized 1 0 2
 }
@@ -38,7 +38,7 @@ for backend in shm unmapped tcp 'fi'; do
     check "valgrind finds nothing on $backend" under_valgrind $backend
     check "gdb shows a program's variables on $backend" under_gdb $backend
 done
-for compiler in gcc clang; do
+for compiler in gcc clang-22; do
     check "$compiler's AddressSanitizer finds nothing" under_sanitizer $compiler address,undefined
     check "and finds the program's own leak alone" finds_leak $compiler address
 done

@@ -5,7 +5,7 @@
 
 enum { ROOM = 16 * 1024 };
 
-static _Alignas(4096) unsigned char actual[ROOM];
+static alignas(4096) unsigned char actual[ROOM];
 static unsigned char expected[ROOM];
 
 /* The bytes on both sides must stay as they were, too. */
@@ -34,7 +34,7 @@ Test(copy, long_moves_work_at_any_alignment_and_overlap)
 /* Jobs take this path only when their timing favours it. */
 static void push_streaming(void *to, const void *from, size_t bytes)
 {
-    struct ph_pusher pusher = {0};
+    struct ph_pusher pusher = {};
     ph_push_begin(&pusher, ROOM);
     pusher.current->streams = true;
     ph_push(&pusher, to, from, bytes);

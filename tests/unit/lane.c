@@ -15,18 +15,16 @@ static uint64_t digests[OPERATIONS];
 static size_t messages_received, transfers_finished, sources_freed;
 static const char *failure;
 
-static void received(struct ph_backend_events *events, int rank, const void *data, size_t bytes)
+static void received(struct ph_backend_events *, int rank, const void *data, size_t bytes)
 {
-    (void)events;
     cr_assert(rank == 1 && (uintptr_t)data % 8 == 0);
     /* What was written before a message has landed when it arrives, and nothing later has. */
     uint64_t probe = *(const uint64_t *)data % REGION;
     cr_assert_eq(ph_mix_bytes(region[probe], data, bytes), digests[messages_received++]);
 }
 
-static void transferred(struct ph_backend_events *events, struct ph_transfer *transfer)
+static void transferred(struct ph_backend_events *, struct ph_transfer *transfer)
 {
-    (void)events;
     if (!transfer->write)
         cr_assert_arr_eq(transfer->local, model + transfer->remote.address, transfer->bytes);
     free(transfer->local);
@@ -34,24 +32,21 @@ static void transferred(struct ph_backend_events *events, struct ph_transfer *tr
     transfers_finished++;
 }
 
-static void source_free(struct ph_backend_events *events, struct ph_transfer *transfer)
+static void source_free(struct ph_backend_events *, struct ph_transfer *transfer)
 {
-    (void)events;
     memset(transfer->local, 0, transfer->bytes);
     sources_freed++;
 }
 
-static char *resolve(struct ph_backend_events *events, int rank, bool write,
-                     struct ph_remote_key place, size_t bytes)
+static char *resolve(struct ph_backend_events *, int, bool, struct ph_remote_key place,
+                     size_t bytes)
 {
-    (void)events, (void)rank, (void)write;
     cr_assert(ph_within(place.address, bytes, REGION));
-    return place.key == GOOD_KEY ? region + place.address : NULL;
+    return place.key == GOOD_KEY ? region + place.address : nullptr;
 }
 
-static void failed(struct ph_backend_events *events, int rank, const char *cause)
+static void failed(struct ph_backend_events *, int, const char *cause)
 {
-    (void)events, (void)rank;
     failure = failure ? failure : cause;
 }
 
@@ -61,7 +56,7 @@ static void join_ends(void)
     lanes = (struct lanes){.backend = {.events = &events, .max_message = MAX_MESSAGE},
                            .has_transfers = true};
     int pair[2];
-    cr_assert(lanes_open(&lanes, &(struct ph_error){0}) &&
+    cr_assert(lanes_open(&lanes, &(struct ph_error){}) &&
               socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
     for (int i = 0; i < 2; i++) {
         setsockopt(pair[i], SOL_SOCKET, SO_SNDBUF, &(int){3001}, sizeof(int));
@@ -139,7 +134,7 @@ Test(lane, cuts_a_peer_that_breaks_the_framing)
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         join_ends();
         lanes.has_transfers = bad[i].kind != FRAME_WRITE;
-        failure = NULL;
+        failure = nullptr;
         struct transfer_frame whole = {.frame = bad[i]};
         cr_assert_eq(send(ends[0].socket.descriptor, &whole, sizeof whole, 0), sizeof whole);
         lane_receive(&ends[1]);

@@ -30,15 +30,15 @@ static void *try_once(void *result)
 {
     if ((*(bool *)result = ph_try_lock(&lock)))
         ph_unlock(&lock);
-    return NULL;
+    return nullptr;
 }
 
 static bool another_thread_gets_it(void)
 {
     bool got;
     pthread_t thread;
-    cr_assert(pthread_create(&thread, NULL, try_once, &got) == 0 &&
-              pthread_join(thread, NULL) == 0);
+    cr_assert(pthread_create(&thread, nullptr, try_once, &got) == 0 &&
+              pthread_join(thread, nullptr) == 0);
     return got;
 }
 
@@ -84,10 +84,11 @@ Test(lock, favour_does_not_follow_a_stack_to_another_thread)
     getcontext(&travelling);
     travelling.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     makecontext(&travelling, look_at_each_stop, 0);
-    carry(NULL);
+    carry(nullptr);
     cr_assert_eq(was_favourite, favoured);
     pthread_t other;
-    cr_assert(pthread_create(&other, NULL, carry, NULL) == 0 && pthread_join(other, NULL) == 0);
+    cr_assert(pthread_create(&other, nullptr, carry, nullptr) == 0 &&
+              pthread_join(other, nullptr) == 0);
     cr_assert(!was_favourite);
 }
 
@@ -100,28 +101,28 @@ static void *visit(void *torn)
         if (i % 2)
             ph_lock(&lock);
         else
-            for (struct ph_backoff backoff = {0}; !ph_try_lock(&lock);)
+            for (struct ph_backoff backoff = {}; !ph_try_lock(&lock);)
                 ph_backoff(&backoff);
         *(int *)torn += pair[0] != pair[1];
         take_turn();
         ph_unlock(&lock);
     }
     finished = true;
-    return NULL;
+    return nullptr;
 }
 
 Test(lock, no_update_is_lost_as_favour_comes_and_goes)
 {
     int torn = 0;
     pthread_t visitor;
-    cr_assert_eq(pthread_create(&visitor, NULL, visit, &torn), 0);
+    cr_assert_eq(pthread_create(&visitor, nullptr, visit, &torn), 0);
     uint64_t turns = 0;
     for (; !finished; turns++) {
         ph_lock(&lock);
         take_turn();
         ph_unlock(&lock);
     }
-    pthread_join(visitor, NULL);
+    pthread_join(visitor, nullptr);
     cr_assert_eq(torn, 0);
     cr_assert_eq(pair[0], turns + VISITS);
 }

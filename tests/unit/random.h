@@ -9,9 +9,9 @@
 static inline uint64_t random_word(void)
 {
     static uint64_t seed, draws;
-    const char *given = draws ? NULL : getenv("TEST_SEED");
+    const char *given = draws ? nullptr : getenv("TEST_SEED");
     if (given)
-        seed = strtoull(given, NULL, 10);
+        seed = strtoull(given, nullptr, 10);
     return ph_mix(seed, draws++);
 }
 

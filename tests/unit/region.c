@@ -22,7 +22,7 @@ Test(region, a_search_agrees_with_looking_at_every_region)
             covered |=
                 start >= regions[i]->base && start + size <= regions[i]->base + regions[i]->size;
         const struct ph_region *found = ph_region_find(start, size);
-        cr_assert_eq(found != NULL, covered);
+        cr_assert_eq(found != nullptr, covered);
         cr_assert(!found || ph_region_check(found, found->key, (uintptr_t)start, size) == start);
         hits += covered;
     }

@@ -30,15 +30,15 @@ static void *write_all(void *id)
         while (write_one(&writer, data, bytes) == PH_RING_FULL)
             sched_yield();
     }
-    return NULL;
+    return nullptr;
 }
 
 Test(ring, each_writers_messages_arrive_whole_and_in_order)
 {
     pthread_t threads[WRITERS];
     for (uintptr_t id = 0; id < WRITERS; id++)
-        pthread_create(&threads[id], NULL, write_all, (void *)id);
-    uint64_t next[WRITERS] = {0};
+        pthread_create(&threads[id], nullptr, write_all, (void *)id);
+    uint64_t next[WRITERS] = {};
     for (int left = WRITERS * MESSAGES; left; left--) {
         struct ph_ring_message message;
         while (!ph_ring_peek(&ring, &message))
@@ -51,7 +51,7 @@ Test(ring, each_writers_messages_arrive_whole_and_in_order)
         ph_ring_pop(&ring, &message);
     }
     for (int id = 0; id < WRITERS; id++) {
-        pthread_join(threads[id], NULL);
+        pthread_join(threads[id], nullptr);
         cr_assert_eq(next[id], MESSAGES);
     }
 }
@@ -71,7 +71,7 @@ Test(ring, old_data_that_looks_like_an_announcement_is_not_one)
     /* Another ring shows what announces a message on the second lap. */
     static struct ph_ring scout;
     struct ph_ring_writer writer = {.ring = &scout};
-    uint64_t data[512] = {0};
+    uint64_t data[512] = {};
     while (scout.head <= PH_RING_BYTES)
         pass_one(&writer, data, 8);
     for (int i = 0; i < 512; i++)

@@ -6,7 +6,7 @@ Test(table, equal_keys_are_found_oldest_first_across_growth)
 {
     enum { KEYS = 500, COPIES = 4 };
     static struct ph_entry entries[COPIES][KEYS];
-    struct ph_table table = {0};
+    struct ph_table table = {};
     for (int copy = 0; copy < COPIES; copy++) {
         for (uint64_t key = 0; key < KEYS; key++)
             ph_table_add(&table, &entries[copy][key], key << 20);
@@ -19,5 +19,5 @@ Test(table, equal_keys_are_found_oldest_first_across_growth)
         }
         cr_assert_null(ph_table_find(&table, key << 20));
     }
-    ph_table_clear(&table, NULL);
+    ph_table_clear(&table, nullptr);
 }

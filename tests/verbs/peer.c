@@ -15,10 +15,9 @@ static const char *fate = "";
 static struct photon_buffer_t offered;
 static long fate_met;
 
-static int allgather(void *unused, void *mine, void *all, int bytes)
+static int allgather(void *, void *mine, void *all, int bytes)
 {
     static int round;
-    (void)unused;
     char name[32], draft[32];
     snprintf(draft, sizeof draft, "draft.%d", config.address);
     snprintf(name, sizeof name, "%d.%d", ++round, config.address);
@@ -38,29 +37,31 @@ static int allgather(void *unused, void *mine, void *all, int bytes)
 static int barrier(void *unused)
 {
     char all[256];
-    return allgather(unused, &(char){0}, all, 1);
+    return allgather(unused, &(char){}, all, 1);
 }
 
 static void read_options(int argc, char **argv)
 {
-    const struct option options[] = {
-        {"ib_dev", required_argument, NULL, 'd'},         {"eth_dev", required_argument, NULL, 'e'},
-        {"num_srq", required_argument, NULL, 'n'},        {"fate", required_argument, NULL, 'f'},
-        {"use_cma", no_argument, &config.ibv.use_cma, 1}, {0}};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    const struct option options[] = {{"ib_dev", required_argument, nullptr, 'd'},
+                                     {"eth_dev", required_argument, nullptr, 'e'},
+                                     {"num_srq", required_argument, nullptr, 'n'},
+                                     {"fate", required_argument, nullptr, 'f'},
+                                     {"use_cma", no_argument, &config.ibv.use_cma, 1},
+                                     {}};
+    for (int option; (option = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
         REQUIRE(option != '?');
         if (option == 'd')
             config.ibv.ib_dev = optarg;
         else if (option == 'e')
             config.ibv.eth_dev = optarg;
         else if (option == 'n')
-            config.ibv.num_srq = (int)strtol(optarg, NULL, 10);
+            config.ibv.num_srq = (int)strtol(optarg, nullptr, 10);
         else if (option == 'f')
             fate = optarg;
     }
     REQUIRE(argc - optind == 3 && chdir(argv[optind]) == 0);
-    config.address = (int)strtol(argv[optind + 1], NULL, 10);
-    config.nproc = (int)strtol(argv[optind + 2], NULL, 10);
+    config.address = (int)strtol(argv[optind + 1], nullptr, 10);
+    config.nproc = (int)strtol(argv[optind + 2], nullptr, 10);
 }
 
 static void put(struct photon_buffer_t *source, size_t bytes)
@@ -69,7 +70,7 @@ static void put(struct photon_buffer_t *source, size_t bytes)
     REQUIRE(photon_put_with_completion(1, bytes, source, &offered, id, id, PHOTON_REQ_PWC_NO_RCE) ==
             PHOTON_OK);
     for (int done = 0, remaining, from; !done;)
-        photon_probe_completion(PHOTON_ANY_SOURCE, &done, &remaining, &id, &from, NULL,
+        photon_probe_completion(PHOTON_ANY_SOURCE, &done, &remaining, &id, &from, nullptr,
                                 PHOTON_PROBE_EVQ);
 }
 

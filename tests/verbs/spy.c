@@ -33,8 +33,7 @@ static int (*query_device)(struct ibv_context *, const struct ibv_query_device_e
                            struct ibv_device_attr_ex *, size_t);
 
 /* The library comes with a module, where RTLD_NEXT does not look. */
-#define REAL(function) \
-    ((__typeof__(function) *)dlsym(dlopen("libibverbs.so.1", RTLD_NOW), #function))
+#define REAL(function) ((typeof(function) *)dlsym(dlopen("libibverbs.so.1", RTLD_NOW), #function))
 
 static struct send_queue *queue_numbered(uint32_t number)
 {
@@ -42,7 +41,7 @@ static struct send_queue *queue_numbered(uint32_t number)
         if (queues[i].number == number)
             return &queues[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static int post_send(struct ibv_qp *pair, struct ibv_send_wr *request, struct ibv_send_wr **refused)
@@ -93,7 +92,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
     struct ibv_context *context = REAL(ibv_open_device)(device);
     if (!context)
-        return NULL;
+        return nullptr;
     driver = context->ops;
     context->ops.post_send = post_send;
     context->ops.poll_cq = poll_cq;
@@ -115,9 +114,9 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
     const char *limit = getenv("SPY_INLINE");
-    if (limit && qp_init_attr->cap.max_inline_data > strtoul(limit, NULL, 10)) {
+    if (limit && qp_init_attr->cap.max_inline_data > strtoul(limit, nullptr, 10)) {
         errno = EINVAL;
-        return NULL;
+        return nullptr;
     }
     uint32_t depth = qp_init_attr->cap.max_send_wr;
     struct ibv_qp *pair = REAL(ibv_create_qp)(pd, qp_init_attr);
@@ -137,7 +136,7 @@ struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_
 {
     if (getenv("SPY_NO_SRQ")) {
         errno = EOPNOTSUPP;
-        return NULL;
+        return nullptr;
     }
     spy_counts.receive_queues++;
     return REAL(ibv_create_srq)(pd, srq_init_attr);

@@ -2,14 +2,12 @@
 #ifndef TESTS_VERBS_SPY_H
 #define TESTS_VERBS_SPY_H
 
-#include <stdbool.h>
-
 struct spy_counts {
     _Atomic long requests, signalled, inlined;
     _Atomic long registrations, on_demand, receive_queues;
 };
 
 /* Weak, since a program finds it only when the spy is preloaded. */
-extern struct spy_counts spy_counts __attribute__((weak));
+[[gnu::weak]] extern struct spy_counts spy_counts;
 
 #endif

@@ -45,9 +45,8 @@ static void small_put(long round)
     shmem_quiet();
 }
 
-static void small_get(long round)
+static void small_get(long)
 {
-    (void)round;
     CHECK_EQ(shmem_long_g((long *)area, 1), ROUNDS - 1);
 }
 
@@ -65,9 +64,8 @@ static void large_put(long round)
     shmem_quiet();
 }
 
-static void large_get(long round)
+static void large_get(long)
 {
-    (void)round;
     area[2 * LARGE - 1] = 0;
     shmem_getmem(area + LARGE, area + LARGE, LARGE, 1);
     CHECK_EQ(area[2 * LARGE - 1], ROUNDS - 1);
@@ -183,7 +181,7 @@ CASE(small_messages_are_inline_and_seldom_signalled)
 
 CASE(new_pages_at_an_old_address_are_the_ones_used)
 {
-    char *pages = NULL;
+    char *pages = nullptr;
     for (uint64_t round = 0; round < 3 && me == 0; round++) {
         pages = mmap(pages, 2 * (size_t)LARGE, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | (pages ? MAP_FIXED : 0), -1, 0);

@@ -15,7 +15,7 @@ void *allocated(void *memory)
 static char *format_list(const char *pattern, va_list arguments)
 {
     char *text;
-    return allocated(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
+    return allocated(vasprintf(&text, pattern, arguments) < 0 ? nullptr : text);
 }
 
 char *format(const char *pattern, ...)
@@ -34,7 +34,7 @@ void words_addf(struct words *list, const char *pattern, ...)
     va_start(arguments, pattern);
     list->items[list->count++] = format_list(pattern, arguments);
     va_end(arguments);
-    list->items[list->count] = NULL;
+    list->items[list->count] = nullptr;
 }
 
 void words_add(struct words *list, const char *word)
@@ -62,7 +62,7 @@ void words_free(struct words *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i]);
     free(list->items);
-    *list = (struct words){0};
+    *list = (struct words){};
 }
 
 void print_quoted(FILE *file, const char *word)

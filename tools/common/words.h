@@ -2,7 +2,6 @@
 #ifndef TOOLS_COMMON_WORDS_H
 #define TOOLS_COMMON_WORDS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -13,7 +12,7 @@ struct words {
 };
 
 void words_add(struct words *list, const char *word);
-void words_addf(struct words *list, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void words_addf(struct words *list, const char *pattern, ...);
 /* `more` ends with NULL, or is NULL. */
 void words_extend(struct words *list, char *const *more);
 /* Adds the non-empty pieces of `text`. */
@@ -28,8 +27,8 @@ void print_quoted(FILE *file, const char *word);
 bool is_one_of(const char *word, const char *choices);
 bool starts_with(const char *text, const char *prefix);
 
-char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+[[gnu::format(printf, 1, 2), gnu::returns_nonnull]] char *format(const char *pattern, ...);
 /* Passes on the result of an allocation that succeeded. */
-void *allocated(void *memory) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *allocated(void *memory);
 
 #endif

@@ -27,12 +27,12 @@ struct request {
 
 static char *installed_directory(const char *relative_to_bin)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    char *self = realpath("/proc/self/exe", nullptr);
     if (!self)
         err(EXIT_FAILURE, "cannot find the installation through /proc/self/exe");
     char *path = format("%s/%s", dirname(self), relative_to_bin);
     free(self);
-    char *tidy = realpath(path, NULL);
+    char *tidy = realpath(path, nullptr);
     if (!tidy)
         return path;
     free(path);
@@ -56,9 +56,9 @@ static void find_setup(void)
 static const char *as_query(const char *argument)
 {
     if (argument[0] != '-')
-        return NULL;
+        return nullptr;
     const char *name = argument + (argument[1] == '-' ? 2 : 1);
-    return is_one_of(name, "show showme showlibs") || starts_with(name, "showme:") ? name : NULL;
+    return is_one_of(name, "show showme showlibs") || starts_with(name, "showme:") ? name : nullptr;
 }
 
 /* Builds written for other implementations name their libraries; ours stand in for them. */
@@ -69,7 +69,7 @@ static bool is_other_implementation(const char *library)
 
 static struct request read_request(char **argv)
 {
-    struct request request = {0};
+    struct request request = {};
     for (; *argv; argv++) {
         const char *argument = *argv;
         if (as_query(argument)) {
@@ -108,7 +108,7 @@ static void add_link_flags(struct words *line)
 {
     words_addf(line, "-L%s", setup.lib_dir);
     if (strchr(setup.lib_dir, ',')) /* -Wl would split the path there */
-        words_extend(line, (char *[]){"-Xlinker", "-rpath", "-Xlinker", setup.lib_dir, NULL});
+        words_extend(line, (char *[]){"-Xlinker", "-rpath", "-Xlinker", setup.lib_dir, nullptr});
     else
         words_addf(line, "-Wl,-rpath,%s", setup.lib_dir);
     /* The libraries must load with the program even if only a plugin of it calls them. */
@@ -131,7 +131,7 @@ static void add_command(struct words *line, const struct request *request)
 static void answer_query(const struct request *request)
 {
     const char *query = request->query;
-    struct words line = {0};
+    struct words line = {};
     if (is_one_of(query, "show showme")) {
         add_command(&line, request);
     } else if (is_one_of(query, "showme:compile")) {
@@ -169,7 +169,7 @@ int main(int argc, char **argv)
         words_free(&request.arguments);
         return EXIT_SUCCESS;
     }
-    struct words line = {0};
+    struct words line = {};
     add_command(&line, &request);
     unsetenv(setup.compiler_variable); /* or SHMEM_CC=oshcc would never end */
     execvp(line.items[0], line.items);

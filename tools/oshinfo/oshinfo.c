@@ -20,7 +20,7 @@ static struct ph_settings settings;
 
 static void print_installation(void)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    char *self = realpath("/proc/self/exe", nullptr);
     printf("%s (OpenSHMEM %d.%d)\n", PACKAGE_STRING, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
     printf("  program: %s\n", self ? self : program_invocation_name);
     printf("  PMIx: %s\n", PMIx_Get_version());
@@ -30,7 +30,7 @@ static void print_installation(void)
 
 static void print_choice(const char *job, int hosts)
 {
-    char *reasons = NULL;
+    char *reasons = nullptr;
     size_t length;
     FILE *stream = allocated(open_memstream(&reasons, &length));
     struct ph_error error = {""};
@@ -60,7 +60,7 @@ static void print_networks(void)
 
 static void print_cpus(hwloc_const_cpuset_t cpus)
 {
-    char *list = NULL;
+    char *list = nullptr;
     hwloc_bitmap_list_asprintf(&list, cpus);
     printf("CPUs %s\n", (char *)allocated(list));
     free(list);
@@ -68,13 +68,13 @@ static void print_cpus(hwloc_const_cpuset_t cpus)
 
 static void print_places(hwloc_topology_t machine)
 {
-    for (hwloc_obj_t node = NULL;
+    for (hwloc_obj_t node = nullptr;
          (node = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_NUMANODE, node));) {
         printf("  NUMA node %u: %ju MiB, ", node->os_index,
                (uintmax_t)node->attr->numanode.local_memory / PH_MIB);
         print_cpus(node->cpuset);
     }
-    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(machine, device));) {
+    for (hwloc_obj_t device = nullptr; (device = hwloc_get_next_osdev(machine, device));) {
         if (device->attr->osdev.type != HWLOC_OBJ_OSDEV_NETWORK &&
             device->attr->osdev.type != HWLOC_OBJ_OSDEV_OPENFABRICS)
             continue;
@@ -137,19 +137,19 @@ static void (*const print_section[SECTIONS])(void) = {print_installation, print_
                                                       print_topology, print_settings};
 
 static const struct argp_option options[] = {
-    {"installation", FIRST_KEY + INSTALLATION, NULL, 0, "The versions, and where this copy is", 0},
-    {"networks", FIRST_KEY + NETWORKS, NULL, 0, "The back ends, and which a job would use", 0},
-    {"topology", FIRST_KEY + TOPOLOGY, NULL, 0, "Cores, memory and network devices", 0},
-    {"settings", FIRST_KEY + SETTINGS, NULL, 0, "Every setting, with its value", 0},
-    {0},
+    {"installation", FIRST_KEY + INSTALLATION, nullptr, 0, "The versions, and where this copy is",
+     0},
+    {"networks", FIRST_KEY + NETWORKS, nullptr, 0, "The back ends, and which a job would use", 0},
+    {"topology", FIRST_KEY + TOPOLOGY, nullptr, 0, "Cores, memory and network devices", 0},
+    {"settings", FIRST_KEY + SETTINGS, nullptr, 0, "Every setting, with its value", 0},
+    {},
 };
 
 const char *argp_program_version = "oshinfo: " PACKAGE_STRING;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the signature */
-static error_t choose_section(int key, char *argument, struct argp_state *state)
+static error_t choose_section(int key, char *, struct argp_state *state)
 {
-    (void)argument;
     if (key < FIRST_KEY || key >= FIRST_KEY + SECTIONS)
         return ARGP_ERR_UNKNOWN;
     *(unsigned *)state->input |= 1U << (key - FIRST_KEY);
@@ -164,7 +164,7 @@ int main(int argc, char **argv)
         .doc = "Describes Photon SHMEM on this host. With no option it prints every section."};
     unsigned chosen = 0;
     argp_err_exit_status = 2;
-    argp_parse(&parser, argc, argv, 0, NULL, &chosen);
+    argp_parse(&parser, argc, argv, 0, nullptr, &chosen);
 
     struct ph_error error;
     bool valid = ph_settings_read(&settings, &error);

@@ -44,7 +44,7 @@ void placement_parse_bind_to(struct placement *placement, const char *text)
 
 void placement_parse_map_by(struct placement *placement, const char *text)
 {
-    struct words fields = {0};
+    struct words fields = {};
     words_split(&fields, text, ":,");
     size_t next = 0;
     placement->map_by = text;
@@ -172,7 +172,7 @@ static void fit_to_unit(hwloc_topology_t topology, const struct placement *place
         hwloc_bitmap_singlify(set);
     int depth = unit_depth(topology, unit);
     hwloc_cpuset_t mapped = allocated(hwloc_bitmap_dup(set));
-    for (hwloc_obj_t object = NULL;
+    for (hwloc_obj_t object = nullptr;
          (object = hwloc_get_next_obj_covering_cpuset_by_depth(topology, mapped, depth, object));)
         hwloc_bitmap_or(set, set, object->cpuset);
     hwloc_bitmap_free(mapped);
@@ -181,7 +181,7 @@ static void fit_to_unit(hwloc_topology_t topology, const struct placement *place
 static bool leaves_room_for_threads(const hwloc_cpuset_t *sets, int pes)
 {
     const char *setting = getenv("OMP_NUM_THREADS");
-    long threads = setting ? strtol(setting, NULL, 10) : 1;
+    long threads = setting ? strtol(setting, nullptr, 10) : 1;
     for (int pe = 0; pe < pes; pe++) {
         if (hwloc_bitmap_weight(sets[pe]) < threads)
             return false;
@@ -200,7 +200,7 @@ static hwloc_cpuset_t *choose_sets(hwloc_topology_t topology, const struct place
     bool crowded = binding_is_crowded(topology, placement, pes);
     bool must_bind = placement->bind_unit != UNIT_DEFAULT || placement->cores_per_pe > 0;
     if (placement->bind_unit == UNIT_NONE || (crowded && !must_bind))
-        return NULL;
+        return nullptr;
 
     hwloc_cpuset_t *sets = allocated(calloc(pes, sizeof *sets));
     for (int pe = 0; pe < pes; pe++)
@@ -218,14 +218,14 @@ static hwloc_cpuset_t *choose_sets(hwloc_topology_t topology, const struct place
     for (int pe = 0; pe < pes; pe++)
         hwloc_bitmap_free(sets[pe]);
     free(sets);
-    return NULL;
+    return nullptr;
 }
 
 hwloc_cpuset_t *binding_plan(hwloc_topology_t topology, const struct placement *placement, int pes)
 {
     hwloc_cpuset_t *sets = choose_sets(topology, placement, pes);
     for (int pe = 0; placement->report && pe < pes; pe++) {
-        char *cpus = NULL;
+        char *cpus = nullptr;
         if (sets && hwloc_bitmap_list_asprintf(&cpus, sets[pe]) >= 0)
             warnx("PE %d is bound to CPUs %s", pe, cpus);
         else

@@ -3,7 +3,6 @@
 #define TOOLS_OSHRUN_BINDING_H
 
 #include <hwloc.h>
-#include <stdbool.h>
 
 enum unit {
     UNIT_DEFAULT,

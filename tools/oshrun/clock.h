@@ -5,7 +5,7 @@
 #include <math.h>
 #include <time.h>
 
-#define NEVER ((double)INFINITY)
+constexpr double NEVER = INFINITY;
 
 static inline double now(void)
 {

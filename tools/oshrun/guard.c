@@ -26,7 +26,7 @@ static void take_over_signals(void)
     sigaddset(&stopping, SIGINT);
     sigaddset(&stopping, SIGTERM);
     struct sigaction hangup;
-    sigaction(SIGHUP, NULL, &hangup);
+    sigaction(SIGHUP, nullptr, &hangup);
     if (hangup.sa_handler != SIG_IGN) /* as under nohup */
         sigaddset(&stopping, SIGHUP);
 
@@ -37,7 +37,7 @@ static void take_over_signals(void)
     sigset_t blocked = awaited;
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGTTOU); /* the supervisor writes from outside the foreground group */
-    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    sigprocmask(SIG_BLOCK, &blocked, nullptr);
 
     /* Whoever started us may ignore these; a script does for a job in the background. */
     signal(SIGCHLD, SIG_DFL);
@@ -60,14 +60,13 @@ static void name_scratch(void)
     if (getrandom(&random, sizeof random, 0) < 0)
         err(EXIT_FAILURE, "getrandom");
     const char *setting = getenv("TMPDIR");
-    char *parent = setting ? realpath(setting, NULL) : NULL;
+    char *parent = setting ? realpath(setting, nullptr) : nullptr;
     scratch = format("%s/oshrun.%016llx", parent ? parent : "/tmp", random);
     free(parent);
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)about, (void)kind, (void)place;
     remove(path);
     return 0;
 }
@@ -91,11 +90,11 @@ static void take_default_action(int signal)
     sigemptyset(&only);
     sigaddset(&only, signal);
     raise(signal);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    sigprocmask(SIG_BLOCK, &only, NULL);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
+    sigprocmask(SIG_BLOCK, &only, nullptr);
 }
 
-static _Noreturn void stand_guard(pid_t supervisor)
+[[noreturn]] static void stand_guard(pid_t supervisor)
 {
     bool interrupted = false;
     int wait_status;
@@ -169,5 +168,5 @@ void guard_wake(void)
 
 void guard_release_signals(void)
 {
-    sigprocmask(SIG_UNBLOCK, &stopping, NULL);
+    sigprocmask(SIG_UNBLOCK, &stopping, nullptr);
 }

@@ -3,8 +3,6 @@
 #ifndef TOOLS_OSHRUN_GUARD_H
 #define TOOLS_OSHRUN_GUARD_H
 
-#include <stdbool.h>
-
 struct event {
     enum {
         EVENT_NONE,     /* the deadline came, or it is time to look at children and clients */

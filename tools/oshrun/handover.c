@@ -13,15 +13,15 @@
 #include <unistd.h>
 
 /* Seconds that a launcher gets to end its PEs on the other hosts. */
-static const double LAUNCHER_GRACE = 10;
+constexpr double LAUNCHER_GRACE = 10;
 /* Nothing tells us when the PEs' report is out, so it gets a fixed time. */
-static const double REPORT_TIME = 2.5;
-static const double PES_HEARD_PER_SECOND = 1000;
+constexpr double REPORT_TIME = 2.5;
+constexpr double PES_HEARD_PER_SECOND = 1000;
 
 static long number_in(const char *variable, long otherwise)
 {
     const char *text = getenv(variable);
-    return text && *text ? strtol(text, NULL, 10) : otherwise;
+    return text && *text ? strtol(text, nullptr, 10) : otherwise;
 }
 
 static bool in_slurm_allocation(void)
@@ -46,7 +46,7 @@ bool handover_needed(const struct options *options)
 /* Whether the file behind any links has that in its name. */
 static bool is_really(const char *path, const char *name)
 {
-    char *real = realpath(path, NULL);
+    char *real = realpath(path, nullptr);
     bool found = real && strstr(basename(real), name);
     free(real);
     return found;
@@ -84,7 +84,7 @@ static void add_launcher(struct words *command)
 static char *write_hostfile(const struct options *options, const char *scratch, bool line_per_pe)
 {
     char *path = format("%s/hosts", scratch);
-    FILE *file = mkdir(scratch, S_IRWXU) == 0 ? fopen(path, "we") : NULL;
+    FILE *file = mkdir(scratch, S_IRWXU) == 0 ? fopen(path, "we") : nullptr;
     if (!file)
         err(EXIT_FAILURE, "cannot write %s (TMPDIR chooses another place)", path);
     const struct hosts *hosts = &options->hosts;
@@ -112,7 +112,7 @@ static void add_program(struct words *command, const struct program *program)
         words_add(command, "env");
         words_extend(command, program->settings.items);
         if (strchr(path, '=')) /* env would take it for one more setting */
-            words_extend(command, (char *[]){"/bin/sh", "-c", "exec \"$@\"", "sh", NULL});
+            words_extend(command, (char *[]){"/bin/sh", "-c", "exec \"$@\"", "sh", nullptr});
     }
     words_add(command, path);
     free(path);
@@ -150,7 +150,7 @@ static void add_exports(struct words *command, const struct options *options)
     for (char **setting = environ; *setting; setting++) {
         char *name = allocated(strndup(*setting, strcspn(*setting, "=")));
         if (is_passed_on(name, options))
-            words_extend(command, (char *[]){"-x", name, NULL});
+            words_extend(command, (char *[]){"-x", name, nullptr});
         free(name);
     }
 }
@@ -228,12 +228,12 @@ static void translate_for_mpirun(struct words *command, const struct options *op
 /* srun's --multi-prog cannot pass every argument unchanged, nor set a directory; a shell can. */
 static void add_dispatcher(struct words *command, const struct options *options)
 {
-    char *script = NULL;
+    char *script = nullptr;
     size_t size;
     FILE *text = allocated(open_memstream(&script, &size));
     for (int end = 0, i = 0; i < options->program_count; i++) {
         const struct program *program = &options->programs[i];
-        struct words line = {0};
+        struct words line = {};
         add_program(&line, program);
         char *directory = directory_of(program);
         end += program->pes;
@@ -246,7 +246,7 @@ static void add_dispatcher(struct words *command, const struct options *options)
         words_free(&line);
     }
     fclose(text);
-    words_extend(command, (char *[]){"/bin/sh", "-c", script, NULL});
+    words_extend(command, (char *[]){"/bin/sh", "-c", script, nullptr});
     free(script);
 }
 
@@ -343,7 +343,7 @@ static void request_report(pid_t launcher, bool through_slurm)
         kill(launcher, SIGURG);
         return;
     }
-    struct words command = {0};
+    struct words command = {};
     words_split(&command, "scancel --signal=URG", " ");
     words_addf(&command, "%ld", number_in("SLURM_JOB_ID", 0));
     if (start(&command) < 0)
@@ -387,7 +387,7 @@ static int await_launcher(pid_t launcher, bool through_slurm, const struct optio
 int handover_run(const struct options *options, const char *scratch)
 {
     unsetenv("PHOTON_LAUNCHER"); /* it promises our own PMIx server */
-    struct words command = {0};
+    struct words command = {};
     add_launcher(&command);
     bool through_slurm = is_srun(&command);
     if (through_slurm)

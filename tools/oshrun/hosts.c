@@ -51,7 +51,7 @@ static void add_host(struct hosts *hosts, const char *name, int slots, const cha
 /* NAME, NAME:N, NAME N, or NAME followed by slots=N and max_slots=N. */
 static void add_entry(struct hosts *hosts, const char *entry, const char *where)
 {
-    struct words fields = {0};
+    struct words fields = {};
     words_split(&fields, entry, " \t\r\n=:");
     int slots = 0;
     int max_slots = 0;
@@ -82,7 +82,7 @@ static void add_entry(struct hosts *hosts, const char *entry, const char *where)
 
 void hosts_add_list(struct hosts *hosts, const char *list)
 {
-    struct words entries = {0};
+    struct words entries = {};
     words_split(&entries, list, ",\n");
     for (size_t i = 0; i < entries.count; i++)
         add_entry(hosts, entries.items[i], "--host");

@@ -2,8 +2,6 @@
 #ifndef TOOLS_OSHRUN_HOSTS_H
 #define TOOLS_OSHRUN_HOSTS_H
 
-#include <stdbool.h>
-
 enum { STATUS_USAGE = 2, MAX_PES = 1 << 24 };
 
 struct host {

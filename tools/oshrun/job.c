@@ -19,13 +19,13 @@
 #include <unistd.h>
 
 /* In seconds. When one PE exits, the others are often about to, with output still to write. */
-static const double EXIT_GRACE = 0.4;
-static const double TERM_GRACE = 0.2;   /* from our SIGTERM to SIGKILL */
-static const double HANDLER_GRACE = 3;  /* the same for a signal that the user sent */
-static const double LEFTOVER_GRACE = 2; /* for processes that outlive the PEs, such as a tee */
-static const unsigned READER_GRACE = 3; /* for the last output of a job that was told to end */
-static const double REPORT_GRACE = 20;  /* for PE 0 to say what the PEs are doing */
-enum { MAX_LOCAL_PES = UINT16_MAX };    /* PMIx counts local ranks in 16 bits */
+constexpr double EXIT_GRACE = 0.4;
+constexpr double TERM_GRACE = 0.2;   /* from our SIGTERM to SIGKILL */
+constexpr double HANDLER_GRACE = 3;  /* the same for a signal that the user sent */
+constexpr double LEFTOVER_GRACE = 2; /* for processes that outlive the PEs, such as a tee */
+constexpr unsigned READER_GRACE = 3; /* for the last output of a job that was told to end */
+constexpr double REPORT_GRACE = 20;  /* for PE 0 to say what the PEs are doing */
+enum { MAX_LOCAL_PES = UINT16_MAX }; /* PMIx counts local ranks in 16 bits */
 
 static struct {
     int pes;
@@ -88,17 +88,17 @@ static void set_variable(struct words *environment, const char *setting)
 
 static struct words environment_of(int pe, const struct program *program)
 {
-    struct words settings = {0};
+    struct words settings = {};
     server_add_settings(pe, &settings);
     if (job.crowded) /* so that Open MPI yields while it waits */
         words_add(&settings, "OMPI_MCA_mpi_oversubscribe=1");
     if (program->directory) {
-        char *full = realpath(program->directory, NULL);
+        char *full = realpath(program->directory, nullptr);
         words_addf(&settings, "PWD=%s", full ? full : program->directory);
         free(full);
     }
     words_extend(&settings, program->settings.items);
-    struct words environment = {0};
+    struct words environment = {};
     words_extend(&environment, job.environment.items);
     for (size_t i = 0; i < settings.count; i++)
         set_variable(&environment, settings.items[i]);
@@ -117,7 +117,7 @@ static void start_pe(int pe, const struct program *program, const char *path, in
         .streams = {input},
         .signal_if_orphaned = SIGKILL,
     };
-    cpu_set_t *cpus = NULL;
+    cpu_set_t *cpus = nullptr;
     if (job.cpus && hwloc_topology_is_thissystem(job.topology)) {
         int count = hwloc_bitmap_last(job.cpus[pe]) + 1;
         launch.cpus = cpus = allocated(CPU_ALLOC(count));
@@ -218,7 +218,7 @@ static void check_clients(void)
         end_job(ABORTED, status, 0,
                 *request->message ? format("PE %d aborted the job with status %d: %s", request->pe,
                                            request->status, request->message)
-                                  : NULL);
+                                  : nullptr);
     }
     int deserter = job.outcome == RUNNING ? find_deserter() : -1;
     job.desertion_time = deserter < 0 ? NEVER : earlier(job.desertion_time, now() + EXIT_GRACE);
@@ -236,7 +236,7 @@ static void check_output(void)
 {
     int error = output_error();
     if (error == EPIPE)
-        end_job(FAILED, 128 + SIGPIPE, 0, NULL);
+        end_job(FAILED, 128 + SIGPIPE, 0, nullptr);
     else if (error != 0)
         end_job(FAILED, EXIT_FAILURE, 0, format("cannot write the output: %s", strerror(error)));
 }
@@ -259,7 +259,7 @@ static void print_census(void)
                 ranks[count++] = pe;
         }
         char *line =
-            count ? format("  %s: %s", ph_ranks_text(ranks, count).text, states[state]) : NULL;
+            count ? format("  %s: %s", ph_ranks_text(ranks, count).text, states[state]) : nullptr;
         if (line)
             output_log(line);
         free(line);
@@ -288,7 +288,7 @@ static void handle_event(struct event event)
     if (event.kind == EVENT_NONE || event.kind == EVENT_INQUIRY || event.kind == EVENT_REPORTED)
         return;
     if (event.kind == EVENT_ORPHANED) {
-        end_job(TOLD_TO_END, 128 + SIGKILL, 0, NULL);
+        end_job(TOLD_TO_END, 128 + SIGKILL, 0, nullptr);
         job.kill_time = now();
         return;
     }
@@ -366,7 +366,7 @@ static void check_resources(const struct options *options)
 /* Under another launcher, its PMIx variables would lead our server and PEs astray. */
 static void adopt_environment(const struct options *options)
 {
-    struct words given = {0};
+    struct words given = {};
     words_extend(&given, environ);
     for (size_t i = 0; i < given.count; i++) {
         char *setting = given.items[i];
@@ -383,9 +383,8 @@ static void adopt_environment(const struct options *options)
     }
 }
 
-static void give_up_on_reader(int signal)
+static void give_up_on_reader(int)
 {
-    (void)signal;
     _exit(job.status);
 }
 

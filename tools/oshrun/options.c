@@ -54,34 +54,34 @@ enum {
 };
 
 static const struct option long_options[] = {
-    {"n", required_argument, NULL, 'n'},
-    {"np", required_argument, NULL, 'n'},
-    {"host", required_argument, NULL, 'H'},
-    {"hosts", required_argument, NULL, 'H'},
-    {"hostfile", required_argument, NULL, HOSTFILE},
-    {"machinefile", required_argument, NULL, HOSTFILE},
-    {"ppn", required_argument, NULL, 'N'},
-    {"npernode", required_argument, NULL, 'N'},
-    {"wd", required_argument, NULL, DIRECTORY},
-    {"wdir", required_argument, NULL, DIRECTORY},
-    {"timeout", required_argument, NULL, TIMEOUT},
-    {"check", no_argument, NULL, CHECK},
-    {"profile", required_argument, NULL, PROFILE},
-    {"bind-to", required_argument, NULL, BIND_TO},
-    {"map-by", required_argument, NULL, MAP_BY},
-    {"use-hwthread-cpus", no_argument, NULL, USE_HWTHREADS},
-    {"report-bindings", no_argument, NULL, REPORT_BINDINGS},
-    {"tag-output", no_argument, NULL, TAG_OUTPUT},
-    {"mca", required_argument, NULL, MCA},
-    {"gmca", required_argument, NULL, MCA},
-    {"prefix", required_argument, NULL, PREFIX},
-    {"oversubscribe", no_argument, NULL, OVERSUBSCRIBE},
-    {"allow-run-as-root", no_argument, NULL, IGNORED},
-    {"quiet", no_argument, NULL, IGNORED},
-    {"verbose", no_argument, NULL, 'v'},
-    {"version", no_argument, NULL, 'V'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"n", required_argument, nullptr, 'n'},
+    {"np", required_argument, nullptr, 'n'},
+    {"host", required_argument, nullptr, 'H'},
+    {"hosts", required_argument, nullptr, 'H'},
+    {"hostfile", required_argument, nullptr, HOSTFILE},
+    {"machinefile", required_argument, nullptr, HOSTFILE},
+    {"ppn", required_argument, nullptr, 'N'},
+    {"npernode", required_argument, nullptr, 'N'},
+    {"wd", required_argument, nullptr, DIRECTORY},
+    {"wdir", required_argument, nullptr, DIRECTORY},
+    {"timeout", required_argument, nullptr, TIMEOUT},
+    {"check", no_argument, nullptr, CHECK},
+    {"profile", required_argument, nullptr, PROFILE},
+    {"bind-to", required_argument, nullptr, BIND_TO},
+    {"map-by", required_argument, nullptr, MAP_BY},
+    {"use-hwthread-cpus", no_argument, nullptr, USE_HWTHREADS},
+    {"report-bindings", no_argument, nullptr, REPORT_BINDINGS},
+    {"tag-output", no_argument, nullptr, TAG_OUTPUT},
+    {"mca", required_argument, nullptr, MCA},
+    {"gmca", required_argument, nullptr, MCA},
+    {"prefix", required_argument, nullptr, PREFIX},
+    {"oversubscribe", no_argument, nullptr, OVERSUBSCRIBE},
+    {"allow-run-as-root", no_argument, nullptr, IGNORED},
+    {"quiet", no_argument, nullptr, IGNORED},
+    {"verbose", no_argument, nullptr, 'v'},
+    {"version", no_argument, nullptr, 'V'},
+    {"help", no_argument, nullptr, 'h'},
+    {},
 };
 
 static double parse_seconds(const char *text)
@@ -163,10 +163,11 @@ static void apply_option(struct options *options, struct program *program, int o
         if (!argv[optind])
             errx(STATUS_USAGE, "--mca needs a name and a value");
         words_addf(&program->settings, "OMPI_MCA_%s=%s", optarg, argv[optind]);
-        words_extend(&options->launcher_flags, (char *[]){"--mca", optarg, argv[optind++], NULL});
+        words_extend(&options->launcher_flags,
+                     (char *[]){"--mca", optarg, argv[optind++], nullptr});
         break;
     case PREFIX:
-        words_extend(&options->launcher_flags, (char *[]){"--prefix", optarg, NULL});
+        words_extend(&options->launcher_flags, (char *[]){"--prefix", optarg, nullptr});
         break;
     case OVERSUBSCRIBE:
         options->oversubscribe = true;
@@ -197,7 +198,7 @@ static int parse_program(struct options *options, int argc, char **argv)
         words_extend(&program->settings, options->programs[0].settings.items);
     optind = 0; /* makes getopt start afresh */
     for (int option;
-         (option = getopt_long_only(argc, argv, "+:n:c:N:H:x:qvVh", long_options, NULL)) != -1;)
+         (option = getopt_long_only(argc, argv, "+:n:c:N:H:x:qvVh", long_options, nullptr)) != -1;)
         apply_option(options, program, option, argv);
 
     int end = optind;

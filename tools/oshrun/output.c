@@ -21,9 +21,9 @@
  * and one that outgrows MAX_HELD_BYTES. Such a line goes out in pieces, and other lines wait for
  * it within these limits; past them it is broken. */
 enum { MAX_HELD_BYTES = 4 << 20 };
-static const double PROMPT_DELAY = 0.05;
-static const double TERMINAL_PATIENCE = 1;
-static const double FILE_PATIENCE = 10;
+constexpr double PROMPT_DELAY = 0.05;
+constexpr double TERMINAL_PATIENCE = 1;
+constexpr double FILE_PATIENCE = 10;
 
 struct bytes {
     char *data;
@@ -106,7 +106,7 @@ static void release(struct sink *sink)
 {
     emit_on_new_line(sink, sink->held.data, sink->held.size);
     sink->held.size = 0;
-    sink->owner = NULL;
+    sink->owner = nullptr;
     sink->release_time = NEVER;
 }
 
@@ -181,7 +181,7 @@ static void close_source(struct source *source)
     if (source->sink->owner == source)
         release(source->sink);
     /* Closing alone is not enough while a child that has yet to exec holds a copy. */
-    epoll_ctl(output.epoll, EPOLL_CTL_DEL, source->fd, NULL);
+    epoll_ctl(output.epoll, EPOLL_CTL_DEL, source->fd, nullptr);
     close(source->fd);
     source->fd = -1;
 }
@@ -263,10 +263,10 @@ void output_start(int pes, bool tag_lines)
     }
     output.epoll = epoll_create1(EPOLL_CLOEXEC);
     output.finish_request = eventfd(0, EFD_CLOEXEC);
-    watch(output.finish_request, NULL);
+    watch(output.finish_request, nullptr);
     output.log = (struct source){.sink = &output.sinks[output.sink_count - 1], .pe = -1};
     output.log_input = open_source(&output.log);
-    errno = pthread_create(&output.thread, NULL, forward_output, NULL);
+    errno = pthread_create(&output.thread, nullptr, forward_output, nullptr);
     if (errno != 0)
         err(EXIT_FAILURE, "cannot start a thread (check ulimit -u and ulimit -v)");
 }
@@ -300,7 +300,7 @@ static void drain_source(struct source *source)
 void output_drain(void)
 {
     eventfd_write(output.finish_request, 1);
-    pthread_join(output.thread, NULL);
+    pthread_join(output.thread, nullptr);
     for (int i = 0; i < output.sink_count; i++) {
         for (int pe = 0; pe < output.pes; pe++)
             drain_source(&output.sinks[i].sources[pe]);

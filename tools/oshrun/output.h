@@ -3,8 +3,6 @@
 #ifndef TOOLS_OSHRUN_OUTPUT_H
 #define TOOLS_OSHRUN_OUTPUT_H
 
-#include <stdbool.h>
-
 void output_start(int pes, bool tag_lines);
 
 /* Makes a PE's pipes, and gives their writing ends, which the caller closes. */

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -24,7 +23,7 @@ static struct {
 void process_note_inheritance(void)
 {
     inheritance.group = getpgrp();
-    sigprocmask(SIG_SETMASK, NULL, &inheritance.mask);
+    sigprocmask(SIG_SETMASK, nullptr, &inheritance.mask);
     getrlimit(RLIMIT_NOFILE, &inheritance.files);
 }
 
@@ -52,7 +51,7 @@ static int become_program(void *argument)
     closefrom(3); /* PMIx accepts its connections without close-on-exec */
     setrlimit(RLIMIT_NOFILE, &inheritance.files);
     signal(SIGQUIT, SIG_IGN); /* A terminal sends it to the whole group, and it is for oshrun. */
-    sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
+    sigprocmask(SIG_SETMASK, &inheritance.mask, nullptr);
     if (!launch->directory || chdir(launch->directory) == 0)
         execvpe(launch->path, launch->arguments, launch->environment);
     attempt->error = errno;
@@ -69,16 +68,16 @@ pid_t process_start(const struct launch *launch)
         clone(become_program, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &attempt);
     if (attempt.error == 0)
         return pid;
-    waitpid(pid, NULL, 0);
+    waitpid(pid, nullptr, 0);
     errno = attempt.error;
     return -1;
 }
 
 char *process_search(const char *name, const char *directories)
 {
-    struct words list = {0};
+    struct words list = {};
     words_split(&list, directories ? directories : "/usr/bin:/bin", ":");
-    char *found = NULL;
+    char *found = nullptr;
     for (size_t i = 0; i < list.count && !found; i++) {
         char *path = format("%s/%s", list.items[i], name);
         struct stat about;
@@ -118,27 +117,28 @@ static pid_t parent_of(pid_t pid)
 {
     char text[STAT_BYTES];
     const char *name_end = strrchr(read_stat(pid, text), ')');
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, nullptr, 10) : 0;
 }
 
 /* A /proc mounted for another PID namespace shows numbers that mean other processes here. */
 static bool proc_is_ours(void)
 {
     char self[16] = "";
-    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
+    return readlink("/proc/self", self, sizeof self - 1) > 0 &&
+           strtol(self, nullptr, 10) == getpid();
 }
 
 /* The list ends with 0. NULL if /proc cannot tell. */
 static pid_t *find_descendants(void)
 {
-    DIR *proc = proc_is_ours() ? opendir("/proc") : NULL;
+    DIR *proc = proc_is_ours() ? opendir("/proc") : nullptr;
     if (!proc)
-        return NULL;
+        return nullptr;
     pid_t self = getpid();
     pid_t *found = allocated(malloc(sizeof *found));
     size_t count = 0;
     for (struct dirent *entry; (entry = readdir(proc));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        pid_t pid = (pid_t)strtol(entry->d_name, nullptr, 10);
         pid_t ancestor = pid;
         while (ancestor > 1 && ancestor != self)
             ancestor = parent_of(ancestor);
@@ -174,7 +174,7 @@ static bool signal_thread_of(pid_t pid, const char *name, int signal)
     char *mark = format("(%s) ", name);
     bool sent = false;
     for (struct dirent *entry; !sent && (entry = readdir(threads));) {
-        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        pid_t thread = (pid_t)strtol(entry->d_name, nullptr, 10);
         char text[STAT_BYTES];
         const char *found = strstr(read_stat(thread, text), mark);
         bool stopped = found && strchr("Tt", found[strlen(mark)]);
@@ -200,11 +200,11 @@ void process_kill_descendants(void)
     /* The bound is for processes that cannot be killed: another user's, or stuck in the kernel. */
     for (int pause = 1; pause < 100; pause++) {
         pid_t reaped;
-        while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+        while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0)
             continue;
         if (reaped < 0 || !process_signal_descendants(SIGKILL))
             return;
-        poll(NULL, 0, pause);
+        poll(nullptr, 0, pause);
     }
 }
 

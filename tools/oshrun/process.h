@@ -3,7 +3,6 @@
 #define TOOLS_OSHRUN_PROCESS_H
 
 #include <sched.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 struct launch {

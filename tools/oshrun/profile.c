@@ -19,7 +19,7 @@ void profile_request(const char *file)
     const char *suffix = strrchr(file, '.');
     if (!suffix || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".json") != 0))
         errx(STATUS_USAGE, "--profile: '%s' does not end in .html or .json", file);
-    char *here = *file == '/' ? NULL : get_current_dir_name();
+    char *here = *file == '/' ? nullptr : get_current_dir_name();
     path = here ? format("%s/%s", here, file) : format("%s", file);
     free(here);
     if (strlen(path) >= sizeof(ph_setting_text))

@@ -35,26 +35,20 @@ static pmix_status_t set_state(const pmix_proc_t *client, enum client_state stat
     return PMIX_OPERATION_SUCCEEDED;
 }
 
-static pmix_status_t on_connect(const pmix_proc_t *client, void *object, pmix_op_cbfunc_t done,
-                                void *done_data)
+static pmix_status_t on_connect(const pmix_proc_t *client, void *, pmix_op_cbfunc_t, void *)
 {
-    (void)object, (void)done, (void)done_data;
     return set_state(client, CLIENT_ACTIVE);
 }
 
-static pmix_status_t on_finalize(const pmix_proc_t *client, void *object, pmix_op_cbfunc_t done,
-                                 void *done_data)
+static pmix_status_t on_finalize(const pmix_proc_t *client, void *, pmix_op_cbfunc_t, void *)
 {
-    (void)object, (void)done, (void)done_data;
     return set_state(client, CLIENT_FINISHED);
 }
 
 /* Never answers: the caller waits in PMIx_Abort until it is ended with the rest. */
-static pmix_status_t on_abort(const pmix_proc_t *client, void *object, int status,
-                              const char message[], pmix_proc_t targets[], size_t target_count,
-                              pmix_op_cbfunc_t done, void *done_data)
+static pmix_status_t on_abort(const pmix_proc_t *client, void *, int status, const char message[],
+                              pmix_proc_t[], size_t, pmix_op_cbfunc_t, void *)
 {
-    (void)object, (void)targets, (void)target_count, (void)done, (void)done_data;
     static struct abort_request first;
     if (!atomic_load(&server.abort_request)) {
         first =
@@ -66,16 +60,15 @@ static pmix_status_t on_abort(const pmix_proc_t *client, void *object, int statu
     return PMIX_SUCCESS;
 }
 
-static pmix_status_t on_job_control(const pmix_proc_t *client, const pmix_proc_t targets[],
-                                    size_t target_count, const pmix_info_t directives[],
-                                    size_t count, pmix_info_cbfunc_t done, void *done_data)
+static pmix_status_t on_job_control(const pmix_proc_t *client, const pmix_proc_t[], size_t,
+                                    const pmix_info_t directives[], size_t count,
+                                    pmix_info_cbfunc_t done, void *done_data)
 {
-    (void)targets, (void)target_count;
     for (size_t i = 0; i < count; i++) {
         if (PMIX_CHECK_KEY(&directives[i], FINALIZED_KEY)) {
             bool finalized = PMIX_INFO_TRUE(&directives[i]);
             set_state(client, finalized ? CLIENT_FINISHED : CLIENT_ACTIVE);
-            done(PMIX_SUCCESS, NULL, 0, done_data, NULL, NULL);
+            done(PMIX_SUCCESS, nullptr, 0, done_data, nullptr, nullptr);
             return PMIX_SUCCESS;
         }
     }
@@ -99,20 +92,18 @@ static void *write_log(void *argument)
     }
     request->done(PMIX_SUCCESS, request->done_data);
     free(request);
-    return NULL;
+    return nullptr;
 }
 
 /* Open MPI 5 sends its error messages this way. PMIx holds a lock here that the answer needs, so
  * that comes from another thread. */
-static void on_log(const pmix_proc_t *client, const pmix_info_t entries[], size_t count,
-                   const pmix_info_t directives[], size_t directive_count, pmix_op_cbfunc_t done,
-                   void *done_data)
+static void on_log(const pmix_proc_t *, const pmix_info_t entries[], size_t count,
+                   const pmix_info_t[], size_t, pmix_op_cbfunc_t done, void *done_data)
 {
-    (void)client, (void)directives, (void)directive_count;
     struct log_request *request = allocated(malloc(sizeof *request));
     *request = (struct log_request){entries, count, done, done_data};
     pthread_t thread;
-    errno = pthread_create(&thread, NULL, write_log, request);
+    errno = pthread_create(&thread, nullptr, write_log, request);
     if (errno != 0)
         err(EXIT_FAILURE, "cannot start a thread (check ulimit -u and ulimit -v)");
     pthread_detach(thread);
@@ -182,7 +173,7 @@ static void initialize(hwloc_topology_t topology, const char *scratch)
 
 static void describe_layout(void *job, const char *host)
 {
-    char *ranks = NULL;
+    char *ranks = nullptr;
     size_t size;
     FILE *text = allocated(open_memstream(&ranks, &size));
     for (int pe = 0; pe < server.pes; pe++)
@@ -238,15 +229,16 @@ static void register_job(const struct options *options, const char *scratch)
     describe_layout(job, host);
     describe_pes(job, options);
     pmix_data_array_t array = as_array(job);
-    require(
-        PMIx_server_register_nspace(server.name, server.pes, array.array, array.size, NULL, NULL),
-        "register the job");
+    require(PMIx_server_register_nspace(server.name, server.pes, array.array, array.size, nullptr,
+                                        nullptr),
+            "register the job");
     PMIX_DATA_ARRAY_DESTRUCT(&array);
 
     for (int pe = 0; pe < server.pes; pe++) {
         pmix_proc_t client = client_of(pe);
-        require(PMIx_server_register_client(&client, geteuid(), getegid(), NULL, NULL, NULL),
-                "register a PE");
+        require(
+            PMIx_server_register_client(&client, geteuid(), getegid(), nullptr, nullptr, nullptr),
+            "register a PE");
     }
 }
 
@@ -263,7 +255,7 @@ void server_start(const struct options *options, hwloc_topology_t topology, cons
 void server_add_settings(int pe, struct words *settings)
 {
     pmix_proc_t client = client_of(pe);
-    char **from_pmix = NULL;
+    char **from_pmix = nullptr;
     require(PMIx_server_setup_fork(&client, &from_pmix), "prepare a PE");
     words_extend(settings, from_pmix);
     PMIX_ARGV_FREE(from_pmix);
@@ -282,9 +274,8 @@ const struct abort_request *server_abort_request(void)
     return atomic_load(&server.abort_request);
 }
 
-static void on_deregistered(pmix_status_t status, void *semaphore)
+static void on_deregistered(pmix_status_t, void *semaphore)
 {
-    (void)status;
     sem_post(semaphore);
 }
 

@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -23,8 +22,8 @@ static sem_t free_threads;
 static void log_line(const char *line)
 {
     char stamp[32];
-    time_t now = time(NULL);
-    strftime(stamp, sizeof stamp, "%F %T", localtime_r(&now, &(struct tm){0}));
+    time_t now = time(nullptr);
+    strftime(stamp, sizeof stamp, "%F %T", localtime_r(&now, &(struct tm){}));
     dprintf(STDERR_FILENO, "%s %s\n", stamp, line);
 }
 
@@ -53,7 +52,7 @@ static int catch_signals(void)
     sigemptyset(&ending);
     sigaddset(&ending, SIGTERM);
     sigaddset(&ending, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &ending, NULL);
+    pthread_sigmask(SIG_BLOCK, &ending, nullptr);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* The write fails, and the client hears why. */
     int descriptor = signalfd(-1, &ending, SFD_CLOEXEC);
@@ -66,7 +65,7 @@ static void *serve(void *socket)
 {
     photon_xsp_serve(photon_xsp_accept((int)(intptr_t)socket));
     sem_post(&free_threads);
-    return NULL;
+    return nullptr;
 }
 
 /* Returns false if threads or descriptors are short. The caller then waits in the backlog. */
@@ -74,7 +73,7 @@ static bool admit(int listener, const pthread_attr_t *attributes)
 {
     if (sem_trywait(&free_threads) != 0)
         return false;
-    int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    int socket = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
     pthread_t thread;
     if (socket >= 0 && pthread_create(&thread, attributes, serve, (void *)(intptr_t)socket) == 0)
         return true;

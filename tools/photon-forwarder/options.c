@@ -13,12 +13,12 @@ enum { DIRECTORY = 256, LISTEN, ASSEMBLE, CLIENTS, MAX_FRAME, MAX_FILE, IDLE };
 static const struct argp_option table[] = {
     {"dir", DIRECTORY, "DIR", 0, "Write files here, and nowhere else", 0},
     {"listen", LISTEN, "ADDRESS:PORT", 0, "Port 0 picks a free one (127.0.0.1:5006)", 0},
-    {"assemble", ASSEMBLE, NULL, 0, "One file for the whole array, not one for each rank", 0},
+    {"assemble", ASSEMBLE, nullptr, 0, "One file for the whole array, not one for each rank", 0},
     {"clients", CLIENTS, "N", 0, "Ranks served at once, up to 1024 (256)", 0},
     {"max-frame", MAX_FRAME, "SIZE", 0, "The largest block of one rank (1G)", 0},
     {"max-file", MAX_FILE, "SIZE", 0, "The largest file (1T)", 0},
     {"idle", IDLE, "SECONDS", 0, "Drop a client that is silent for so long (86400)", 0},
-    {0},
+    {},
 };
 
 static const char *const defaults[] = {[LISTEN - DIRECTORY] = "127.0.0.1:5006",
@@ -93,6 +93,6 @@ void options_parse(int argc, char **argv, struct options *options)
         table, take, "--dir DIR", .doc = "Writes files for Photon programs while they compute."};
     argp_program_version = "photon-forwarder (" PACKAGE_NAME ") " PACKAGE_VERSION;
     argp_err_exit_status = 2;
-    *options = (struct options){0};
-    argp_parse(&parser, argc, argv, 0, NULL, options);
+    *options = (struct options){};
+    argp_parse(&parser, argc, argv, 0, nullptr, options);
 }

@@ -17,7 +17,7 @@ enum ph_post {
 
 /* How to reach one PE; opaque to the engine. */
 struct ph_endpoint_address {
-    _Alignas(8) char bytes[160];
+    alignas(8) char bytes[160];
 };
 
 /* How peers reach a range that ph_backend_ops.expose has registered. */

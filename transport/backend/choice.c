@@ -26,10 +26,10 @@ static struct ph_backend *open_module(const char *name, const struct ph_settings
 {
     struct ph_module module;
     if (!ph_module_load(name, &module, error))
-        return NULL;
+        return nullptr;
     if (rehearsal && !module.rehearse) {
         ph_fail(error, "the module %s cannot tell without a job", name);
-        return NULL;
+        return nullptr;
     }
     return (rehearsal ? module.rehearse : module.open)(settings, error);
 }
@@ -45,7 +45,7 @@ bool ph_backend_check(const struct ph_settings *settings, struct ph_error *error
 static bool exists(const char *pattern)
 {
     glob_t found;
-    bool any = glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0;
+    bool any = glob(pattern, GLOB_NOSORT | GLOB_BRACE, nullptr, &found) == 0;
     globfree(&found);
     return any;
 }
@@ -62,7 +62,7 @@ static bool fabric_beats_tcp(const struct ph_settings *settings)
     fast.fabric_shuns_tcp = true;
     snprintf(fast.backend, sizeof fast.backend, "fi");
     return exists("{/sys/class/infiniband/*,/sys/class/cxi/*,/dev/kgni*}") &&
-           ph_backend_check(&fast, &(struct ph_error){0});
+           ph_backend_check(&fast, &(struct ph_error){});
 }
 
 /* Collective. PE 0 decides; libfabric still falls back on its own TCP if another host differs. */
@@ -70,7 +70,7 @@ static const char *fabric_or_tcp(const struct ph_settings *settings)
 {
     bool fabric = ph_job.rank == 0 && fabric_beats_tcp(settings);
     if (!rehearsal) {
-        ph_boot_publish(PH_TOPIC_ADAPTER, ph_job.rank == 0 ? &fabric : NULL, sizeof fabric);
+        ph_boot_publish(PH_TOPIC_ADAPTER, ph_job.rank == 0 ? &fabric : nullptr, sizeof fabric);
         ph_boot_fetch(PH_TOPIC_ADAPTER, 0, &fabric, sizeof fabric);
     }
     return fabric ? "fi" : "tcp";
@@ -99,7 +99,7 @@ static struct ph_backend *agree_on_verbs(struct ph_backend *verbs, struct ph_err
         return verbs;
     if (verbs)
         verbs->ops->close(verbs);
-    return NULL;
+    return nullptr;
 }
 
 static struct ph_backend *insist_on_verbs(const struct ph_settings *settings,
@@ -119,7 +119,7 @@ static struct ph_backend *prefer_verbs(const struct ph_settings *settings, struc
 {
     struct ph_error cause = {""};
     struct ph_backend *verbs = agree_on_verbs(
-        has_rdma_device(&cause) ? open_module("verbs", settings, &cause) : NULL, &cause);
+        has_rdma_device(&cause) ? open_module("verbs", settings, &cause) : nullptr, &cause);
     if (verbs)
         return verbs;
     struct ph_settings rest = *settings;
@@ -159,8 +159,8 @@ const char *ph_backend_rehearse(const struct ph_settings *settings, int hosts, F
 {
     ph_job = (struct ph_job){.size = (int)ph_max(hosts, 2), .host_count = hosts};
     rehearsal = reasons;
-    const struct ph_backend *choice = ph_backend_load(settings, NULL, error);
-    rehearsal = NULL;
-    ph_job = (struct ph_job){0};
-    return choice ? choice->description : NULL;
+    const struct ph_backend *choice = ph_backend_load(settings, nullptr, error);
+    rehearsal = nullptr;
+    ph_job = (struct ph_job){};
+    return choice ? choice->description : nullptr;
 }

@@ -19,7 +19,7 @@ struct offers {
 
 static struct in6_addr address_of(const struct sockaddr *address)
 {
-    struct in6_addr result = {0};
+    struct in6_addr result = {};
     if (address && address->sa_family == AF_INET6)
         result = ((const struct sockaddr_in6 *)address)->sin6_addr;
     if (address && address->sa_family == AF_INET) {
@@ -115,7 +115,7 @@ static const struct ph_offer *common_offer(const struct offers *one, const struc
         if (has(other, offer, matches) && !has(other, offer, same_address))
             return offer;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The address that the routing table would send from. Connecting a UDP socket sends nothing. */
@@ -132,7 +132,7 @@ static struct in6_addr source_towards(struct in6_addr destination)
                   getsockname(probe, address, &length) == 0;
     if (probe >= 0)
         close(probe);
-    return address_of(routed ? address : NULL);
+    return address_of(routed ? address : nullptr);
 }
 
 static bool same_offer(const struct ph_offer *a, const struct ph_offer *b)
@@ -153,7 +153,7 @@ nearest(const struct ph_candidate *list, int count, const struct ph_offer *wante
             matching[found++] = &list[i];
         }
     }
-    return found ? matching[ph_nearest_device(devices, found, ph_job.node_rank)] : NULL;
+    return found ? matching[ph_nearest_device(devices, found, ph_job.node_rank)] : nullptr;
 }
 
 static const struct ph_candidate *agree_across_hosts(const struct ph_candidate *list, int count)
@@ -166,7 +166,7 @@ static const struct ph_candidate *agree_across_hosts(const struct ph_candidate *
     while (ph_job.host_leaders[other] == 0)
         other++;
     bool is_asked = ph_job.rank == 0 || ph_job.rank == other;
-    ph_boot_publish(PH_TOPIC_INTERFACES, is_asked ? &first : NULL, sizeof first);
+    ph_boot_publish(PH_TOPIC_INTERFACES, is_asked ? &first : nullptr, sizeof first);
     ph_boot_fetch(PH_TOPIC_INTERFACES, 0, &first, sizeof first);
     ph_boot_fetch(PH_TOPIC_INTERFACES, other, &second, sizeof second);
 
@@ -177,7 +177,7 @@ static const struct ph_candidate *agree_across_hosts(const struct ph_candidate *
     /* This host is behind a router. */
     const struct ph_offer *agreed = shared ? shared : common_offer(&first, &second, same_provider);
     if (!agreed)
-        return NULL;
+        return nullptr;
     const struct ph_offer *far = ph_job.host_leaders[ph_job.rank] == 0
                                      ? common_offer(&second, &first, same_provider)
                                      : agreed;

@@ -37,12 +37,12 @@ struct ph_ballot ph_vote(enum ph_objection objection, uint64_t network)
             ballot.objection = PH_OTHER_NETWORK;
         tally = graver(tally, ballot);
     }
-    ph_boot_publish(PH_TOPIC_HOST_BALLOT, host_leader(ph_job.rank) == ph_job.rank ? &tally : NULL,
-                    sizeof tally);
+    ph_boot_publish(PH_TOPIC_HOST_BALLOT,
+                    host_leader(ph_job.rank) == ph_job.rank ? &tally : nullptr, sizeof tally);
     for (int rank = 1; ph_job.rank == 0 && rank < ph_job.size; rank++) {
         if (host_leader(rank) == rank)
             tally = graver(tally, fetch(PH_TOPIC_HOST_BALLOT, rank));
     }
-    ph_boot_publish(PH_TOPIC_VERDICT, ph_job.rank == 0 ? &tally : NULL, sizeof tally);
+    ph_boot_publish(PH_TOPIC_VERDICT, ph_job.rank == 0 ? &tally : nullptr, sizeof tally);
     return fetch(PH_TOPIC_VERDICT, 0);
 }

@@ -2,18 +2,18 @@
 #ifndef PH_BASE_ARITHMETIC_H
 #define PH_BASE_ARITHMETIC_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define ph_likely(condition) __builtin_expect(!!(condition), 1)
 #define ph_unlikely(condition) __builtin_expect(!!(condition), 0)
-#define PH_INLINE __attribute__((always_inline)) static inline
-#define ph_container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define PH_INLINE [[gnu::always_inline]] static inline
+#define ph_container_of(pointer, type, member) \
+    ((type *)((char *)(pointer) - offsetof(type, member)))
 
-#define PH_KIB ((size_t)1 << 10)
-#define PH_MIB ((size_t)1 << 20)
-#define PH_GIB ((size_t)1 << 30)
+constexpr size_t PH_KIB = (size_t)1 << 10;
+constexpr size_t PH_MIB = (size_t)1 << 20;
+constexpr size_t PH_GIB = (size_t)1 << 30;
 
 enum {
     PH_CACHE_LINE = 64,

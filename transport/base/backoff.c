@@ -10,18 +10,18 @@
 enum { ROUNDS_BEFORE_PAUSE = 16, ROUNDS_BEFORE_CLOCK = 48, POLLS_BEFORE_CLOCK = 1024 };
 
 /* Longer than a network round trip, so that yielding adds nothing to one. */
-static const uint64_t spin_time = 30 * PH_MICROSECOND;
+constexpr uint64_t spin_time = 30 * PH_MICROSECOND;
 /* A yield that takes this long let another thread run. */
-static const uint64_t switch_time = 2 * PH_MICROSECOND;
+constexpr uint64_t switch_time = 2 * PH_MICROSECOND;
 
 /* One that takes this long handed a whole time slice to a thread that never gives way. Sleeping
  * gets the core back sooner then, and is preferred for a while. */
-static const uint64_t slice_time = PH_MILLISECOND;
-static const uint64_t distrust_time = 50 * PH_MILLISECOND;
+constexpr uint64_t slice_time = PH_MILLISECOND;
+constexpr uint64_t distrust_time = 50 * PH_MILLISECOND;
 static _Atomic uint64_t distrust_yields_until;
 
 /* Polls that are further apart than this have the program's own work between them. */
-static const uint64_t longest_poll = 2 * PH_MICROSECOND;
+constexpr uint64_t longest_poll = 2 * PH_MICROSECOND;
 
 static _Atomic enum ph_crowding crowding;
 
@@ -88,11 +88,11 @@ bool ph_backoff(struct ph_backoff *backoff)
     return shared;
 }
 
-_Thread_local unsigned ph_empty_polls;
+thread_local unsigned ph_empty_polls;
 
 void ph_yield_if_spinning(void)
 {
-    static _Thread_local uint64_t last_look;
+    static thread_local uint64_t last_look;
     bool shared = ph_core_is_shared();
     unsigned polls = shared ? PH_EMPTY_POLLS_PER_LOOK : POLLS_BEFORE_CLOCK;
     if (ph_empty_polls % polls)

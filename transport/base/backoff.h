@@ -5,7 +5,6 @@
 #include "transport/base/clock.h"
 #include "transport/base/tally.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* What waiting costs the other PEs of the host. */
@@ -29,7 +28,7 @@ struct ph_backoff {
 /* Returns whether it let others have a turn on the core. */
 bool ph_backoff(struct ph_backoff *);
 
-extern _Thread_local __attribute__((tls_model("initial-exec"))) unsigned ph_empty_polls;
+[[gnu::tls_model("initial-exec")]] extern thread_local unsigned ph_empty_polls;
 void ph_yield_if_spinning(void);
 
 /* For calls that must not block, but that programs spin on. Such a program still gives way to the

@@ -12,5 +12,5 @@ uint64_t ph_now(void)
 void ph_sleep(uint64_t nanoseconds)
 {
     struct timespec time = {(time_t)(nanoseconds / PH_SECOND), (long)(nanoseconds % PH_SECOND)};
-    nanosleep(&time, NULL);
+    nanosleep(&time, nullptr);
 }

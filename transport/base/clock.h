@@ -3,9 +3,9 @@
 
 #include <stdint.h>
 
-#define PH_MICROSECOND UINT64_C(1000)
-#define PH_MILLISECOND UINT64_C(1000000)
-#define PH_SECOND UINT64_C(1000000000)
+constexpr uint64_t PH_MICROSECOND = 1'000;
+constexpr uint64_t PH_MILLISECOND = 1'000'000;
+constexpr uint64_t PH_SECOND = 1'000'000'000;
 
 /* Monotonic nanoseconds. */
 uint64_t ph_now(void);

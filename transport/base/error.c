@@ -32,8 +32,8 @@ bool ph_fail(struct ph_error *error, const char *format, ...)
     return false;
 }
 
-__attribute__((format(printf, 2, 0))) static void report(const char *call, const char *format,
-                                                         va_list arguments)
+[[gnu::format(printf, 2, 0)]] static void report(const char *call, const char *format,
+                                                 va_list arguments)
 {
     char cause[1024];
     vsnprintf(cause, sizeof cause, format, arguments);

@@ -5,24 +5,21 @@
 #include <stddef.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the sanitizers' own interface */
-__attribute__((weak)) void __lsan_ignore_object(const void *);
-__attribute__((weak)) int
-__sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
-                                          void (*)(const volatile void *));
+[[gnu::weak]] void __lsan_ignore_object(const void *);
+[[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
+                                                            void (*)(const volatile void *));
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 
 static atomic_int excusing;
 
-static void allocated(const volatile void *memory, size_t bytes)
+static void allocated(const volatile void *memory, size_t)
 {
-    (void)bytes;
     if (excusing)
         __lsan_ignore_object((const void *)memory);
 }
 
-static void freed(const volatile void *memory)
+static void freed(const volatile void *)
 {
-    (void)memory;
 }
 
 static void install_hooks(void)
@@ -38,8 +35,7 @@ int ph_excuse_leaks_begin(void)
     return ++excusing;
 }
 
-void ph_excuse_leaks_end(const int *unused)
+void ph_excuse_leaks_end(const int *)
 {
-    (void)unused;
     excusing--;
 }

@@ -7,8 +7,7 @@ int ph_excuse_leaks_begin(void);
 void ph_excuse_leaks_end(const int *unused);
 
 /* What any thread allocates until the end of the block is not reported. */
-#define PH_LEAKS_EXCUSED()                                                     \
-    const int excused_ __attribute__((cleanup(ph_excuse_leaks_end), unused)) = \
-        ph_excuse_leaks_begin()
+#define PH_LEAKS_EXCUSED() \
+    [[gnu::cleanup(ph_excuse_leaks_end), maybe_unused]] const int excused_ = ph_excuse_leaks_begin()
 
 #endif

@@ -8,7 +8,7 @@
  * the program's does it, the next takes twice the streak. */
 enum { FIRST_STREAK = 256, MAX_UPSETS = 14 };
 
-static _Thread_local bool shuns_favour __attribute__((tls_model("initial-exec")));
+[[gnu::tls_model("initial-exec")]] static thread_local bool shuns_favour;
 
 void ph_lock_shun_favour(void)
 {
@@ -50,7 +50,7 @@ void ph_lock_across_processes(struct ph_lock *lock)
 {
     if (!atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
         return;
-    struct ph_backoff backoff = {0};
+    struct ph_backoff backoff = {};
     atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
     while (atomic_load_explicit(&lock->held, memory_order_relaxed) ||
            atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
@@ -62,7 +62,7 @@ void ph_lock_ordinarily(struct ph_lock *lock)
 {
     ph_lock_across_processes(lock);
     end_favour(lock);
-    for (struct ph_backoff backoff = {0}; favourite_is_inside(lock);)
+    for (struct ph_backoff backoff = {}; favourite_is_inside(lock);)
         ph_backoff(&backoff);
     count_streak(lock);
 }

@@ -14,11 +14,10 @@
 /* A parser returns NULL, or what it expected instead. */
 typedef const char *parser(const char *text, void *value);
 
-static const char *parse_presence(const char *text, void *value)
+static const char *parse_presence(const char *, void *value)
 {
-    (void)text;
     *(bool *)value = true;
-    return NULL;
+    return nullptr;
 }
 
 static const char *parse_switch(const char *text, void *value)
@@ -27,7 +26,7 @@ static const char *parse_switch(const char *text, void *value)
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (strcasecmp(text, words[i]) == 0) {
             *(bool *)value = i % 2;
-            return NULL;
+            return nullptr;
         }
     }
     return "on or off";
@@ -40,7 +39,7 @@ static const char *parse_count(const char *text, void *value)
     if (*end || count < 0 || count > INT_MAX)
         return "a whole number, 0 or more";
     *(int *)value = (int)count;
-    return NULL;
+    return nullptr;
 }
 
 static const char *parse_size(const char *text, void *value)
@@ -64,13 +63,13 @@ static const char *parse_size(const char *text, void *value)
         return expected;
     size_t whole = (size_t)bytes;
     *(size_t *)value = whole + ((long double)whole < bytes);
-    return NULL;
+    return nullptr;
 }
 
 static const char *parse_text(const char *text, void *value)
 {
     snprintf(value, sizeof(ph_setting_text), "%s", text);
-    return NULL;
+    return nullptr;
 }
 
 static const struct setting {
@@ -117,7 +116,7 @@ static bool find(const struct setting *setting, struct given *given)
 static bool read_one(const struct setting *setting, void *value, struct ph_error *error)
 {
     struct given given;
-    const char *expected = find(setting, &given) ? setting->parse(given.text, value) : NULL;
+    const char *expected = find(setting, &given) ? setting->parse(given.text, value) : nullptr;
     return !expected ||
            ph_fail(error, "%s is '%s'; set it to %s", given.name, given.text, expected);
 }

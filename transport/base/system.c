@@ -26,7 +26,7 @@ static size_t read_limit(const char *directory, const char *file, int index)
         return SIZE_MAX;
     int count = fscanf(in, "%31s %31s", words[0], words[1]);
     fclose(in);
-    long long value = index < count ? strtoll(words[index], NULL, 10) : 0;
+    long long value = index < count ? strtoll(words[index], nullptr, 10) : 0;
     return value > 0 ? (size_t)value : SIZE_MAX;
 }
 
@@ -124,7 +124,7 @@ uint64_t ph_random(void)
 static bool has_barrier;
 
 /* Registering takes microseconds while the process has one thread, and milliseconds later. */
-__attribute__((constructor)) static void register_for_barriers(void)
+[[gnu::constructor]] static void register_for_barriers(void)
 {
     has_barrier = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
@@ -146,8 +146,8 @@ pthread_t ph_thread_start(const char *name, void *(*run)(void *))
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int failure = pthread_create(&thread, nullptr, run, nullptr);
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     if (failure)
         ph_fatal(PH_ENGINE, "cannot start a thread: %s; check ulimit -u and ulimit -v",
                  strerror(failure));

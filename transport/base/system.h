@@ -3,7 +3,6 @@
 #define PH_BASE_SYSTEM_H
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

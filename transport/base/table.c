@@ -22,7 +22,7 @@ static void append(struct ph_table *table, struct ph_entry *entry)
     struct ph_entry **link = bucket(table, entry->key);
     while (*link)
         link = &(*link)->next;
-    entry->next = NULL;
+    entry->next = nullptr;
     *link = entry;
 }
 
@@ -67,7 +67,7 @@ static struct ph_entry *first_match(struct ph_entry *entry, uint64_t key)
 
 struct ph_entry *ph_table_find(const struct ph_table *table, uint64_t key)
 {
-    return table->count ? first_match(*bucket(table, key), key) : NULL;
+    return table->count ? first_match(*bucket(table, key), key) : nullptr;
 }
 
 struct ph_entry *ph_table_next(const struct ph_entry *entry)
@@ -84,5 +84,5 @@ void ph_table_clear(struct ph_table *table, void (*dispose)(struct ph_entry *))
         }
     }
     free(table->buckets);
-    *table = (struct ph_table){0};
+    *table = (struct ph_table){};
 }

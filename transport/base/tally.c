@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 enum { SAMPLE_BITS = 6, TIMED_AFTER_SLOW = 64, LARGE_TRANSFER = 16 * 1024 };
-static const uint64_t slow_call = 2 * PH_MICROSECOND;
+constexpr uint64_t slow_call = 2 * PH_MICROSECOND;
 
 struct thread {
     struct ph_call_tally *outermost, *latest; /* of the calls under way */
@@ -26,13 +26,13 @@ struct thread {
 };
 
 bool ph_profiling;
-_Thread_local __attribute__((tls_model("initial-exec"))) struct ph_tally_calls ph_tally_calls;
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct thread *self;
+[[gnu::tls_model("initial-exec")]] thread_local struct ph_tally_calls ph_tally_calls;
+[[gnu::tls_model("initial-exec")]] static thread_local struct thread *self;
 
 static struct ph_lock lock;
 static struct thread *threads;
 static pthread_key_t thread_end;
-static const char *names[PH_MOST_CALLS] = {NULL};
+static const char *names[PH_MOST_CALLS] = {nullptr};
 static int name_count; /* They start at 1. */
 
 enum { RECIPROCAL_BITS = 54 };
@@ -57,8 +57,8 @@ static double nanoseconds_per_tick(void)
 static void release_thread(void *thread)
 {
     ((struct thread *)thread)->in_use = false;
-    self = NULL;
-    ph_tally_calls = (struct ph_tally_calls){0};
+    self = nullptr;
+    ph_tally_calls = (struct ph_tally_calls){};
 }
 
 void ph_tally_start(int pes_per_band)
@@ -80,7 +80,7 @@ void ph_tally_start(int pes_per_band)
 }
 
 /* A new thread carries on the tally of one that has ended. */
-__attribute__((noinline)) static struct thread *adopt_thread(void)
+[[gnu::noinline]] static struct thread *adopt_thread(void)
 {
     ph_lock(&lock);
     struct thread *thread = threads;
@@ -102,7 +102,7 @@ static inline struct thread *own_thread(void)
     return ph_likely(self) ? self : adopt_thread();
 }
 
-__attribute__((noinline)) static int number_call(atomic_int *index, const char *call)
+[[gnu::noinline]] static int number_call(atomic_int *index, const char *call)
 {
     ph_lock(&lock);
     if (!*index && name_count + 1 < PH_MOST_CALLS) {
@@ -138,7 +138,7 @@ static unsigned draw_weight(struct thread *thread, struct sampling *sampling)
     return sampling->untimed + 1;
 }
 
-__attribute__((noinline)) static void enter_slowly(atomic_int *index, const char *call)
+[[gnu::noinline]] static void enter_slowly(atomic_int *index, const char *call)
 {
     struct thread *thread = own_thread();
     int number = *index ? *index : number_call(index, call);
@@ -172,7 +172,7 @@ static void stop_clock(struct thread *thread)
     bool slow = time - waiting > slow_ticks;
     sampling->quick_run += sampling->quick_run < TIMED_AFTER_SLOW;
     if (slow)
-        *sampling = (struct sampling){0};
+        *sampling = (struct sampling){};
     time *= slow ? 1 : ph_tally_calls.weight;
     call->time += time;
     call->waiting += thread->idle ? time : waiting;
@@ -227,7 +227,7 @@ static inline void add_transfer(struct thread *thread, int rank, size_t bytes)
         thread->latest->bytes += bytes;
 }
 
-__attribute__((noinline)) static void add_transfer_slowly(int rank, size_t bytes)
+[[gnu::noinline]] static void add_transfer_slowly(int rank, size_t bytes)
 {
     struct thread *thread = own_thread();
     add_transfer(thread, rank, bytes);
@@ -252,7 +252,7 @@ static void move_flows(struct ph_flow *to, struct ph_flow *from, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         add(&to[i], from[i].count, from[i].amount);
-        from[i] = (struct ph_flow){0};
+        from[i] = (struct ph_flow){};
     }
 }
 
@@ -269,7 +269,7 @@ void ph_tally_take(struct ph_tally *total)
             total->calls[i].bytes += part->calls[i].bytes;
             total->calls[i].time += (uint64_t)((double)part->calls[i].time * scale);
             total->calls[i].waiting += (uint64_t)((double)part->calls[i].waiting * scale);
-            part->calls[i] = (struct ph_call_tally){0};
+            part->calls[i] = (struct ph_call_tally){};
         }
         move_flows(total->traffic, part->traffic, PH_MOST_BANDS);
         move_flows(total->sizes, part->sizes, PH_SIZE_CLASSES);

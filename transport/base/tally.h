@@ -35,8 +35,7 @@ struct ph_tally_calls {
 };
 
 extern bool ph_profiling;
-extern _Thread_local
-    __attribute__((tls_model("initial-exec"))) struct ph_tally_calls ph_tally_calls;
+[[gnu::tls_model("initial-exec")]] extern thread_local struct ph_tally_calls ph_tally_calls;
 
 void ph_tally_start(int pes_per_band);
 
@@ -58,9 +57,9 @@ static inline void ph_tally_leave_if(const bool *entered)
 }
 
 /* Counts the rest of the block as one call of that routine. */
-#define PH_PROFILED(call)                                                     \
-    static atomic_int tally_index_;                                           \
-    const bool tallied_ __attribute__((cleanup(ph_tally_leave_if), unused)) = \
+#define PH_PROFILED(call)                                                   \
+    static atomic_int tally_index_;                                         \
+    [[gnu::cleanup(ph_tally_leave_if), maybe_unused]] const bool tallied_ = \
         ph_unlikely(ph_profiling) && (ph_tally_enter(&tally_index_, call), true)
 
 /* A collective's bytes have no target. */

@@ -8,7 +8,7 @@
 
 static hwloc_obj_t find_device(hwloc_topology_t topology, const char *name)
 {
-    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology, device));) {
+    for (hwloc_obj_t device = nullptr; (device = hwloc_get_next_osdev(topology, device));) {
         if (strcmp(device->name, name) == 0)
             return device;
     }
@@ -19,7 +19,7 @@ static hwloc_obj_t find_device(hwloc_topology_t topology, const char *name)
 static int nearness(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, const char *name)
 {
     hwloc_obj_t device = find_device(topology, name);
-    hwloc_obj_t part = device ? hwloc_get_non_io_ancestor_obj(topology, device) : NULL;
+    hwloc_obj_t part = device ? hwloc_get_non_io_ancestor_obj(topology, device) : nullptr;
     while (part && !hwloc_bitmap_intersects(part->cpuset, cpus))
         part = part->parent;
     return part ? part->depth : 0;
@@ -29,14 +29,14 @@ struct hwloc_topology *ph_topology_load(void)
 {
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
-        return NULL;
+        return nullptr;
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     /* This plugin probes X displays. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "gl");
     if (hwloc_topology_load(topology) == 0)
         return topology;
     hwloc_topology_destroy(topology);
-    return NULL;
+    return nullptr;
 }
 
 static void measure(const char *const *names, size_t count, int *nearnesses)

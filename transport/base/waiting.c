@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-_Thread_local const struct ph_waiting *ph_waiting;
+thread_local const struct ph_waiting *ph_waiting;
 
 void ph_describe_peer(const void *subject, struct ph_plight *plight)
 {

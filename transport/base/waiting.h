@@ -3,7 +3,6 @@
 #define PH_BASE_WAITING_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -39,7 +38,7 @@ struct ph_waiting {
     const struct ph_waiting *outer;
 };
 
-extern _Thread_local __attribute__((tls_model("initial-exec"))) const struct ph_waiting *ph_waiting;
+[[gnu::tls_model("initial-exec")]] extern thread_local const struct ph_waiting *ph_waiting;
 
 static inline void ph_waiting_set(const struct ph_waiting *waiting)
 {
@@ -54,9 +53,9 @@ static inline void ph_waiting_end(const struct ph_waiting *waiting)
 }
 
 /* Holds until the end of the block. */
-#define PH_WAITING(call, describe, subject)                                               \
-    const struct ph_waiting waiting_                                                      \
-        __attribute__((cleanup(ph_waiting_end))) = {call, describe, subject, ph_waiting}; \
+#define PH_WAITING(call, describe, subject)                                       \
+    const struct ph_waiting waiting_                                              \
+        [[gnu::cleanup(ph_waiting_end)]] = {call, describe, subject, ph_waiting}; \
     ph_waiting_set(&waiting_)
 
 /* The subject is an int: the rank that has to answer, or a negative number for several. */

@@ -23,7 +23,7 @@ static void free_host(struct ph_entry *entry)
 
 static void find_leaders(const struct ph_layout *layout, int node_limit)
 {
-    struct ph_table hosts = {0};
+    struct ph_table hosts = {};
     ph_job.host_leaders = ph_alloc_zeroed(layout->size, sizeof(int));
     ph_job.node_leaders = ph_alloc_zeroed(layout->size, sizeof(int));
     for (int rank = 0; rank < layout->size; rank++) {
@@ -81,7 +81,7 @@ static bool launched_alone(struct ph_error *error)
     };
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
         const char *size = getenv(launchers[i].size_variable);
-        if (size && strtol(size, NULL, 10) > 1)
+        if (size && strtol(size, nullptr, 10) > 1)
             return ph_fail(error,
                            "one of several processes (%s=%s) of a launcher that offers no "
                            "PMIx; %s",
@@ -93,9 +93,8 @@ static bool launched_alone(struct ph_error *error)
     return true;
 }
 
-static int gather_alone(void *unused, void *mine, void *all, int bytes)
+static int gather_alone(void *, void *mine, void *all, int bytes)
 {
-    (void)unused;
     memcpy(all, mine, bytes);
     return 0;
 }
@@ -109,7 +108,7 @@ bool ph_boot_start(const struct ph_exchange *exchange, const struct ph_settings 
                    struct ph_error *error)
 {
     static const struct ph_exchange alone = {.rank = 0, .size = 1, .allgather = gather_alone};
-    struct ph_layout layout = {0};
+    struct ph_layout layout = {};
     if (exchange)
         source = ph_gather_start(exchange, &layout);
     else if (getenv("PMIX_NAMESPACE"))

@@ -18,7 +18,7 @@ static struct topic {
 static void *gather(const void *mine, size_t bytes)
 {
     void *all = ph_alloc_zeroed(exchange.size, bytes);
-    if (exchange.allgather(NULL, (void *)mine, all, (int)bytes) != 0)
+    if (exchange.allgather(nullptr, (void *)mine, all, (int)bytes) != 0)
         ph_fatal(PH_ENGINE, "the caller's allgather failed during start-up");
     return all;
 }
@@ -58,7 +58,7 @@ static uint64_t host_identity(void)
     struct {
         char name[256], boot[40];
         struct stat network;
-    } host = {0};
+    } host = {};
     gethostname(host.name, sizeof host.name);
     int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
     ssize_t length = read(file, host.boot, sizeof host.boot);

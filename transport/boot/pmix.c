@@ -13,7 +13,7 @@
 
 static const char *const topic_keys[] = {"photon.ballot",  "photon.host-ballot", "photon.verdict",
                                          "photon.adapter", "photon.interfaces",  "photon.card"};
-_Static_assert(sizeof topic_keys / sizeof *topic_keys == PH_TOPICS, "a key for each topic");
+static_assert(sizeof topic_keys / sizeof *topic_keys == PH_TOPICS, "a key for each topic");
 
 static pmix_proc_t self;
 static pid_t connected_process; /* A forked child must not speak on its parent's connection. */
@@ -29,9 +29,9 @@ static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_status_t *statu
     PH_LEAKS_EXCUSED();
     pmix_proc_t proc = self;
     proc.rank = rank;
-    pmix_value_t *value = NULL;
-    *status = PMIx_Get(&proc, key, NULL, 0, &value);
-    return *status == PMIX_SUCCESS ? value : NULL;
+    pmix_value_t *value = nullptr;
+    *status = PMIx_Get(&proc, key, nullptr, 0, &value);
+    return *status == PMIX_SUCCESS ? value : nullptr;
 }
 
 static void release(pmix_value_t *value)
@@ -64,8 +64,8 @@ static void publish(enum ph_topic topic, const void *data, size_t bytes)
     pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
                            .value = {.type = PMIX_BOOL, .data.flag = true}};
     if (status == PMIX_SUCCESS)
-        status =
-            ph_job.host_count > 1 ? PMIx_Fence(NULL, 0, &collect, 1) : PMIx_Fence(NULL, 0, NULL, 0);
+        status = ph_job.host_count > 1 ? PMIx_Fence(nullptr, 0, &collect, 1)
+                                       : PMIx_Fence(nullptr, 0, nullptr, 0);
     if (status != PMIX_SUCCESS)
         ph_fatal(PH_ENGINE, "start-up through PMIx failed: %s; see the launcher's messages",
                  PMIx_Error_string(status));
@@ -130,19 +130,19 @@ const struct ph_boot_source *ph_pmix_start(struct ph_layout *layout, struct ph_e
 {
     static const struct ph_boot_source source = {.publish = publish, .fetch = fetch};
     PH_LEAKS_EXCUSED();
-    pmix_status_t status = PMIx_Init(&self, NULL, 0);
+    pmix_status_t status = PMIx_Init(&self, nullptr, 0);
     if (status != PMIX_SUCCESS) {
         ph_fail(error,
                 "cannot reach the launcher's PMIx server: %s; start the program with oshrun,"
                 " unset the PMIX_ variables to run it alone, or raise ulimit -v and ulimit -n",
                 PMIx_Error_string(status));
-        return NULL;
+        return nullptr;
     }
     connected_process = getpid();
     const char *launcher = getenv("PHOTON_LAUNCHER");
     under_oshrun = launcher && strcmp(launcher, "oshrun") == 0;
     flush_stdout_by_line();
-    return read_layout(layout, error) ? &source : NULL;
+    return read_layout(layout, error) ? &source : nullptr;
 }
 
 void ph_boot_stop(void)
@@ -150,14 +150,14 @@ void ph_boot_stop(void)
     PH_LEAKS_EXCUSED();
     if (connected()) {
         connected_process = 0;
-        PMIx_Finalize(NULL, 0);
+        PMIx_Finalize(nullptr, 0);
     }
 }
 
 void ph_boot_abort(int status, const char *message)
 {
     if (connected())
-        PMIx_Abort(status, message, NULL, 0);
+        PMIx_Abort(status, message, nullptr, 0);
 }
 
 bool ph_boot_under_oshrun(void)
@@ -172,5 +172,5 @@ void ph_boot_report_finalized(bool finalized)
     PH_LEAKS_EXCUSED();
     pmix_info_t directive = {.key = "photon.finalized",
                              .value = {.type = PMIX_BOOL, .data.flag = finalized}};
-    PMIx_Job_control(&self, 1, &directive, 1, NULL, NULL);
+    PMIx_Job_control(&self, 1, &directive, 1, nullptr, nullptr);
 }

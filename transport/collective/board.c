@@ -10,7 +10,7 @@
 enum { RADIX_BITS = 3 };
 
 struct header {
-    _Alignas(PH_LINE_PAIR) atomic_int users;
+    alignas(PH_LINE_PAIR) atomic_int users;
     int radix_bits;
 };
 

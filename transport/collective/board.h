@@ -14,8 +14,8 @@ enum {
 };
 
 struct ph_board_cell {
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t flag; /* the step, then the signature */
-    _Alignas(16) char data[PH_BOARD_INLINE];
+    alignas(PH_LINE_PAIR) _Atomic uint64_t flag; /* the step, then the signature */
+    alignas(16) char data[PH_BOARD_INLINE];
 };
 
 void ph_board_open(struct ph_group *);

@@ -35,7 +35,8 @@ void ph_circle_barrier(struct ph_group *group, const struct ph_circle *circle)
     bool pairs = can_pair_off(circle);
     for (int distance = 1; distance < circle->size; distance *= 2) {
         int to = pairs ? circle->ranks[circle->me ^ distance] : rank_at(circle, distance);
-        ph_mail_exchange(group, to, NULL, 0, pairs ? to : rank_at(circle, -distance), NULL, 0);
+        ph_mail_exchange(group, to, nullptr, 0, pairs ? to : rank_at(circle, -distance), nullptr,
+                         0);
     }
 }
 

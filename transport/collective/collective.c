@@ -25,7 +25,7 @@ static void synchronize(struct ph_group *group)
         return;
     if (leads(group))
         ph_circle_barrier(group, &group->leaders);
-    ph_node_broadcast(group, NULL, NULL, 0, 0);
+    ph_node_broadcast(group, nullptr, nullptr, 0, 0);
     group->unsynchronized_calls = 0;
 }
 

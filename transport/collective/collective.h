@@ -7,7 +7,6 @@
 #include "transport/base/waiting.h"
 #include "transport/collective/reduction.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct ph_group;

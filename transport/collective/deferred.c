@@ -15,14 +15,14 @@
 enum { STACK_BYTES = 1024 * 1024 };
 
 /* Present only in a program built with that sanitizer, which has to be told of each switch. */
-__attribute__((weak)) void *__tsan_get_current_fiber(void);
-__attribute__((weak)) void *__tsan_create_fiber(unsigned flags);
-__attribute__((weak)) void __tsan_destroy_fiber(void *fiber);
-__attribute__((weak)) void __tsan_switch_to_fiber(void *fiber, unsigned flags);
-__attribute__((weak)) void __sanitizer_start_switch_fiber(void **saved, const void *stack, size_t);
-__attribute__((weak)) void __sanitizer_finish_switch_fiber(void *saved, const void **old_stack,
-                                                           size_t *old_bytes);
-__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *, size_t);
+[[gnu::weak]] void *__tsan_get_current_fiber(void);
+[[gnu::weak]] void *__tsan_create_fiber(unsigned flags);
+[[gnu::weak]] void __tsan_destroy_fiber(void *fiber);
+[[gnu::weak]] void __tsan_switch_to_fiber(void *fiber, unsigned flags);
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void **saved, const void *stack, size_t);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void *saved, const void **old_stack,
+                                                   size_t *old_bytes);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void *, size_t);
 
 struct side {
     ucontext_t context;
@@ -49,7 +49,7 @@ struct ph_runner {
 atomic_int ph_deferring_groups;
 static struct ph_lock lock;
 static TAILQ_HEAD(, ph_runner) busy_runners = TAILQ_HEAD_INITIALIZER(busy_runners);
-static _Thread_local struct ph_runner *resumed; /* makecontext cannot pass a pointer */
+static thread_local struct ph_runner *resumed; /* makecontext cannot pass a pointer */
 
 static void arrive(void *saved, struct side *left)
 {
@@ -59,7 +59,7 @@ static void arrive(void *saved, struct side *left)
 
 static void switch_sides(struct side *from, struct side *to)
 {
-    void *saved = NULL;
+    void *saved = nullptr;
     if (__sanitizer_start_switch_fiber)
         __sanitizer_start_switch_fiber(&saved, to->stack, to->stack_bytes);
     if (__tsan_switch_to_fiber) {
@@ -89,7 +89,7 @@ static struct ph_deferred *next_call(struct ph_runner *runner)
 static void run_calls(void)
 {
     struct ph_runner *runner = resumed;
-    arrive(NULL, &runner->thread);
+    arrive(nullptr, &runner->thread);
     for (;;) {
         while ((runner->current = next_call(runner)))
             run_call(runner->group, runner->current);
@@ -99,17 +99,17 @@ static void run_calls(void)
 
 static void make_stack(struct side *own)
 {
-    char *stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+    char *stack = mmap(nullptr, STACK_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
     if (stack == MAP_FAILED || mprotect(stack, ph_page_size(), PROT_NONE) != 0)
         ph_fatal(PH_ENGINE, "cannot map a stack for nonblocking collectives: %s; check ulimit -v",
                  strerror(errno));
     own->stack = stack;
     own->stack_bytes = STACK_BYTES;
-    own->fiber = __tsan_create_fiber ? __tsan_create_fiber(0) : NULL;
+    own->fiber = __tsan_create_fiber ? __tsan_create_fiber(0) : nullptr;
     getcontext(&own->context);
     own->context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
-    own->context.uc_link = NULL;
+    own->context.uc_link = nullptr;
     /* A switch also sets the signal mask, and no thread may get a signal that it has blocked. */
     sigfillset(&own->context.uc_sigmask);
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
@@ -137,7 +137,7 @@ void ph_runner_await(struct ph_runner *runner, const _Atomic uint64_t *word, uin
     runner->awaited = word;
     runner->at_least = at_least;
     switch_sides(&runner->own, &runner->thread);
-    runner->awaited = NULL;
+    runner->awaited = nullptr;
 }
 
 /* With the lock held. */
@@ -227,7 +227,7 @@ void ph_defer(struct ph_group *group, struct ph_deferred *call)
 void ph_deferred_wait_step(struct ph_wait *wait)
 {
     if (ph_deferred_progress())
-        wait->backoff = (struct ph_backoff){0};
+        wait->backoff = (struct ph_backoff){};
     else
         ph_wait_step(wait);
 }
@@ -252,7 +252,7 @@ void ph_call_in_turn(struct ph_group *group, struct ph_deferred *call)
         give_up_claim(group->runner);
         return;
     }
-    for (struct ph_wait wait = {0}; !ph_counter_done(&over);)
+    for (struct ph_wait wait = {}; !ph_counter_done(&over);)
         ph_deferred_wait_step(&wait);
 }
 

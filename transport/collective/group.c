@@ -74,7 +74,7 @@ static void number_nodes(struct ph_group *group)
     group->leaders.ranks = ph_alloc_zeroed(size, sizeof(int));
     group->node_of = ph_alloc_zeroed(size, sizeof(int));
     struct ph_entry *nodes = ph_alloc_zeroed(size, sizeof *nodes);
-    struct ph_table seen = {0};
+    struct ph_table seen = {};
     for (int member = 0; member < size; member++) {
         int rank = group->everyone.ranks[member] = ph_member_rank(&group->members, member);
         struct ph_entry *node = ph_table_find(&seen, ph_node_leader(rank));
@@ -86,7 +86,7 @@ static void number_nodes(struct ph_group *group)
         group->node_of[member] = (int)(node - nodes);
     }
     group->leaders.me = group->node_of[group->me];
-    ph_table_clear(&seen, NULL);
+    ph_table_clear(&seen, nullptr);
     free(nodes);
 }
 
@@ -167,7 +167,7 @@ uint64_t ph_group_await(struct ph_group *group, const _Atomic uint64_t *word, ui
         ph_runner_await(group->runner, word, at_least);
     PH_WAITING(group->call, ph_describe_group, group);
     uint64_t value;
-    for (struct ph_wait wait = {0};
+    for (struct ph_wait wait = {};
          (value = atomic_load_explicit(word, memory_order_acquire)) < at_least;)
         ph_deferred_wait_step(&wait);
     return value;

@@ -20,7 +20,7 @@ enum ph_call_kind {
 
 /* Every flag and message carries the signature of its call: the kind, and a digest of sizes. */
 enum { PH_KIND_BITS = 4, PH_SIGNATURE_BITS = 20 };
-_Static_assert(PH_CALL_KINDS <= 1 << PH_KIND_BITS, "a signature holds any kind");
+static_assert(PH_CALL_KINDS <= 1 << PH_KIND_BITS, "a signature holds any kind");
 
 /* PEs that exchange messages as equals. */
 struct ph_circle {
@@ -85,7 +85,7 @@ static inline bool ph_group_spans_nodes(const struct ph_group *group)
     return group->local_size < group->members.size;
 }
 
-_Noreturn void ph_group_mismatch(const struct ph_group *, int rank, uint32_t signature);
+[[noreturn]] void ph_group_mismatch(const struct ph_group *, int rank, uint32_t signature);
 
 /* The one place where a collective waits. Returns the word's value. */
 uint64_t ph_group_await(struct ph_group *, const _Atomic uint64_t *word, uint64_t at_least);

@@ -43,7 +43,7 @@ static struct letter *take_match(struct ph_table *table, const struct letter *le
             return match;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The receiver compares what it then finds in the envelope and size with what it expected. */
@@ -79,7 +79,7 @@ static void deliver(int rank, const void *data, size_t bytes)
 }
 
 /* Before the engine starts, since a peer may send as soon as its own has. */
-__attribute__((constructor)) static void listen_from_the_start(void)
+[[gnu::constructor]] static void listen_from_the_start(void)
 {
     ph_listen(PH_SERVICE_COLLECTIVE, deliver);
 }
@@ -154,14 +154,14 @@ static void send_large(struct ph_group *group, int rank, const void *data, size_
     sent->expected = !ph_put(enter(), &(struct ph_address){rank, place[0], place[1]}, data, bytes,
                              &sent->completion);
     ph_order(context, rank);
-    post_and_leave(group, rank, DATA, NULL, 0);
+    post_and_leave(group, rank, DATA, nullptr, 0);
 }
 
 void ph_mail_exchange(struct ph_group *group, int to, const void *data, size_t bytes, int from,
                       void *buffer, size_t expected_bytes)
 {
     struct ph_counter sent = PH_COUNTER_INIT;
-    struct ph_loan loan = {0};
+    struct ph_loan loan = {};
     if (from != PH_NOBODY && !ph_mail_is_small(from, expected_bytes))
         loan = invite(group, from, buffer, expected_bytes);
     if (to != PH_NOBODY && ph_mail_is_small(to, bytes))

@@ -14,12 +14,12 @@ void ph_mail_exchange(struct ph_group *, int to, const void *data, size_t bytes,
 
 static inline void ph_mail_send(struct ph_group *group, int to, const void *data, size_t bytes)
 {
-    ph_mail_exchange(group, to, data, bytes, PH_NOBODY, NULL, 0);
+    ph_mail_exchange(group, to, data, bytes, PH_NOBODY, nullptr, 0);
 }
 
 static inline void ph_mail_receive(struct ph_group *group, int from, void *buffer, size_t bytes)
 {
-    ph_mail_exchange(group, PH_NOBODY, NULL, 0, from, buffer, bytes);
+    ph_mail_exchange(group, PH_NOBODY, nullptr, 0, from, buffer, bytes);
 }
 
 /* Whether sending that much never waits for the receiver. */

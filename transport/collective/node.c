@@ -32,13 +32,13 @@ static struct location locate(const void *buffer, size_t bytes)
         if (ph_window_mapping(key, ph_job.node_rank) && ph_within(offset, bytes, window->size))
             return (struct location){key, offset};
     }
-    return (struct location){0};
+    return (struct location){};
 }
 
 static char *mapping_of(const struct ph_group *group, int member, struct location location)
 {
     char *window = ph_window_mapping(location.key, group->local_node_indices[member]);
-    return window ? window + location.offset : NULL;
+    return window ? window + location.offset : nullptr;
 }
 
 enum { SOURCES = 1, DESTS = 2 };
@@ -128,14 +128,15 @@ void ph_node_broadcast(struct ph_group *group, void *dest, const void *source, s
         copy(dest, source, bytes);
         return;
     }
-    unsigned reachable = bytes <= STAGING_LIMIT ? 0
-                                                : map_buffers(group, is_root ? source : NULL, bytes,
-                                                              is_root ? NULL : dest, bytes);
+    unsigned reachable = bytes <= STAGING_LIMIT
+                             ? 0
+                             : map_buffers(group, is_root ? source : nullptr, bytes,
+                                           is_root ? nullptr : dest, bytes);
     if (pushes_shared_data(group, reachable)) {
         if (is_root)
             push_blocks(group, 0, source, 0, bytes);
         ph_board_sync(group);
-        copy(is_root ? dest : NULL, source, bytes);
+        copy(is_root ? dest : nullptr, source, bytes);
         return;
     }
     if (reachable & SOURCES) {
@@ -174,7 +175,7 @@ static void combine_sources(const struct ph_group *group, void *out, struct slic
 static void allreduce_mapped(struct ph_group *group, size_t bytes,
                              const struct ph_reduction *reduction)
 {
-    _Alignas(PH_CACHE_LINE) char block[BLOCK];
+    alignas(PH_CACHE_LINE) char block[BLOCK];
     struct slice mine = slice_of(group, group->local_me, bytes);
     struct ph_pusher *pusher = &group->pushers[1];
     ph_push_begin(pusher, (mine.end - mine.start) * (group->local_size - 1));
@@ -202,7 +203,7 @@ static void allreduce_chunk(struct ph_group *group, char *dest, const char *sour
     }
     combine_sources(group, ph_board_next_data(group, bytes),
                     slice_of(group, group->local_me, bytes), group->local_size, reduction);
-    share(group, NULL, 0, bytes);
+    share(group, nullptr, 0, bytes);
     for (int turn = 0; turn < group->local_size; turn++) {
         struct slice slice = slice_of(group, rotated(group, turn), bytes);
         copy(dest + slice.start, group->sources[rotated(group, turn)], slice.end - slice.start);
@@ -279,7 +280,7 @@ void ph_node_allgather(struct ph_group *group, void *dest, const void *source,
     for (int member = 0; group->local_size > 1 && member < group->local_size; member++)
         largest = ph_max(largest, contribution(offsets, member, 0, SIZE_MAX));
     unsigned reachable = largest <= STAGING_LIMIT ? 0
-                                                  : map_buffers(group, own ? source : NULL, own,
+                                                  : map_buffers(group, own ? source : nullptr, own,
                                                                 dest, offsets[group->local_size]);
     if (pushes_shared_data(group, reachable)) {
         push_blocks(group, offsets[group->local_me], source, 0, own);
@@ -315,7 +316,7 @@ static void alltoall_staged(struct ph_group *group, char *dest, const char *sour
         for (int turn = 1; turn <= others; turn++)
             copy(stage + (turn - 1) * chunk,
                  source + group->local_members[rotated(group, turn)] * block + done, chunk);
-        share(group, NULL, 0, chunk * others);
+        share(group, nullptr, 0, chunk * others);
         for (int turn = 1; turn <= others; turn++) {
             int member = rotated(group, turn);
             copy(dest + group->local_members[member] * block + done,

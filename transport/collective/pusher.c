@@ -16,7 +16,7 @@ enum {
 
 void ph_push_begin(struct ph_pusher *pusher, size_t bytes)
 {
-    pusher->current = NULL;
+    pusher->current = nullptr;
     if (bytes >> SMALLEST_LOG == 0)
         return;
     pusher->current = &pusher->records[ph_min(ph_log2(bytes) - SMALLEST_LOG, PH_PUSH_SIZES - 1)];

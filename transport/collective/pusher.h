@@ -4,7 +4,6 @@
 #ifndef PH_COLLECTIVE_PUSHER_H
 #define PH_COLLECTIVE_PUSHER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -6,7 +6,7 @@
 /* The loader picks the widest clone that the CPU has. Its resolvers run before ThreadSanitizer
  * has started, which that cannot survive. */
 #if defined(__x86_64__) && !defined(PH_THREAD_SANITIZER)
-#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
+#define VECTORIZED [[gnu::target_clones("avx512f", "avx2", "default")]]
 #else
 #define VECTORIZED
 #endif
@@ -76,19 +76,11 @@ REAL_KERNELS(float, float)
 REAL_KERNELS(double, double)
 REAL_KERNELS(long_double, long double)
 
-#define INTEGER_ROW(ORDER, BITS)                                                           \
-    {                                                                                      \
-        &sum_u##BITS, &prod_u##BITS, &min_##ORDER##BITS, &max_##ORDER##BITS, &and_u##BITS, \
-            &or_u##BITS, &xor_u##BITS                                                      \
-    }
-#define REAL_ROW(NAME)                                      \
-    {                                                       \
-        &sum_##NAME, &prod_##NAME, &min_##NAME, &max_##NAME \
-    }
-#define COMPLEX_ROW(NAME)                         \
-    {                                             \
-        &sum_complex_##NAME, &prod_complex_##NAME \
-    }
+#define INTEGER_ROW(ORDER, BITS)                                          \
+    {&sum_u##BITS, &prod_u##BITS, &min_##ORDER##BITS, &max_##ORDER##BITS, \
+     &and_u##BITS, &or_u##BITS,   &xor_u##BITS}
+#define REAL_ROW(NAME) {&sum_##NAME, &prod_##NAME, &min_##NAME, &max_##NAME}
+#define COMPLEX_ROW(NAME) {&sum_complex_##NAME, &prod_complex_##NAME}
 
 /* By kind of number, then by the logarithm of the width. */
 static const struct ph_reduction *const table[][6][PH_OPERATORS] = {

@@ -24,4 +24,5 @@ libphoton_la_SOURCES += \
 # The unwinder is linked in, since loading libgcc_s would lengthen every start.
 libphoton_la_LDFLAGS += -Wc,-static-libgcc
 
+EXTRA_DIST += transport/diagnose/page.css
 dist_pkgdata_DATA = transport/diagnose/valgrind.supp

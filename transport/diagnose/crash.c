@@ -27,8 +27,7 @@ struct message {
     size_t length;
 };
 
-__attribute__((format(printf, 2, 3))) static void add(struct message *message, const char *format,
-                                                      ...)
+[[gnu::format(printf, 2, 3)]] static void add(struct message *message, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -47,7 +46,7 @@ static void emit(struct message *message)
 static void print_backtrace(void)
 {
     struct ph_place places[PH_MOST_FRAMES];
-    struct ph_place *pointers[PH_MOST_FRAMES] = {NULL};
+    struct ph_place *pointers[PH_MOST_FRAMES] = {nullptr};
     int depth = crash.stack.depth;
     crash.unwinding = false;
     for (int i = 0; i < depth; i++)
@@ -85,7 +84,7 @@ static void die_on_return(int number)
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
-    pthread_sigmask(SIG_BLOCK, &only, NULL);
+    pthread_sigmask(SIG_BLOCK, &only, nullptr);
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -96,12 +95,11 @@ static void limit_time(int number)
     timer_t timer;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
     if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
-        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, nullptr);
 }
 
-static void on_crash(int number, siginfo_t *info, void *context)
+static void on_crash(int number, siginfo_t *info, void *)
 {
-    (void)context;
     pid_t first = 0;
     if (ph_engine_is_inherited()) {
         die_on_return(number);
@@ -128,12 +126,12 @@ static void on_crash(int number, siginfo_t *info, void *context)
 static void provide_spare_stack(void)
 {
     stack_t stack;
-    if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
+    if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
         return;
-    void *memory = mmap(NULL, SPARE_STACK, PROT_READ | PROT_WRITE,
+    void *memory = mmap(nullptr, SPARE_STACK, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (memory != MAP_FAILED)
-        sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SPARE_STACK}, NULL);
+        sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SPARE_STACK}, nullptr);
 }
 
 void ph_crash_watch(void)
@@ -143,9 +141,9 @@ void ph_crash_watch(void)
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
         struct sigaction present;
-        if (sigaction(signals[i], NULL, &present) != 0 || present.sa_handler != SIG_DFL)
+        if (sigaction(signals[i], nullptr, &present) != 0 || present.sa_handler != SIG_DFL)
             continue;
-        sigaction(signals[i], &ours, NULL);
+        sigaction(signals[i], &ours, nullptr);
         if (signals[i] == SIGSEGV)
             provide_spare_stack();
     }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum { LOOKS = 8 }; /* at a thread that may be between two polls */
-static const uint64_t patience = 5 * PH_SECOND;
+constexpr uint64_t patience = 5 * PH_SECOND;
 
 /* The system call in which a thread sleeps. */
 struct slumber {
@@ -52,16 +52,15 @@ static void restart_system_call(mcontext_t *machine, const struct slumber *slumb
 #endif
 }
 
-static void describe_self(int number, siginfo_t *info, void *context)
+static void describe_self(int, siginfo_t *, void *context)
 {
-    (void)number, (void)info;
     pid_t self = gettid();
     if (!atomic_compare_exchange_strong(&look.wanted, &self, 0))
         return;
     int saved_errno = errno;
     ph_stack_capture(&look.stack);
     memset(&look.plight, 0, sizeof look.plight);
-    look.call = ph_waiting ? ph_waiting->call : NULL;
+    look.call = ph_waiting ? ph_waiting->call : nullptr;
     if (ph_waiting)
         ph_waiting->describe(ph_waiting->subject, &look.plight);
     restart_system_call(&((ucontext_t *)context)->uc_mcontext, &look.slumber);
@@ -74,13 +73,13 @@ static int claim_signal(void)
 {
     for (int number = SIGRTMAX - 3; number >= SIGRTMIN; number--) {
         struct sigaction action;
-        if (sigaction(number, NULL, &action) != 0 ||
+        if (sigaction(number, nullptr, &action) != 0 ||
             (action.sa_handler != SIG_DFL && action.sa_sigaction != describe_self))
             continue;
         action =
             (struct sigaction){.sa_sigaction = describe_self, .sa_flags = SA_SIGINFO | SA_RESTART};
         sigfillset(&action.sa_mask);
-        if (sigaction(number, &action, NULL) == 0)
+        if (sigaction(number, &action, nullptr) == 0)
             return number;
     }
     return 0;
@@ -107,7 +106,7 @@ static bool takes_signal(pid_t thread, int number)
         if (!mask || strstr(text, "State:\tZ") ||
             (thread != getpid() && strstr(text, "Name:\tphoton-")))
             return false;
-        if (!(strtoull(mask + strlen("SigBlk:"), NULL, 16) >> (number - 1) & 1))
+        if (!(strtoull(mask + strlen("SigBlk:"), nullptr, 16) >> (number - 1) & 1))
             return true;
     }
     return false;
@@ -194,7 +193,7 @@ struct ph_finding *ph_examine(size_t *count)
     *count = 1;
     DIR *threads = opendir("/proc/self/task");
     for (struct dirent *entry; threads && (entry = readdir(threads));) {
-        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        pid_t thread = (pid_t)strtol(entry->d_name, nullptr, 10);
         if (thread <= 0 || thread == getpid())
             continue;
         struct ph_finding finding = examine_thread(thread, number);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { FAN_OUT = 32 };
-static const uint64_t patience = 700 * PH_MILLISECOND; /* since the latest answer */
+constexpr uint64_t patience = 700 * PH_MILLISECOND; /* since the latest answer */
 
 struct question {
     uint32_t round;
@@ -48,7 +48,7 @@ static struct letter *next_letter(uint64_t deadline)
 {
     struct timespec time = {(time_t)(deadline / PH_SECOND), (long)(deadline % PH_SECOND)};
     if (sem_clockwait(&unread, CLOCK_MONOTONIC, &time) != 0)
-        return NULL;
+        return nullptr;
     ph_lock(&lock);
     struct letter *letter = STAILQ_FIRST(&inbox);
     STAILQ_REMOVE_HEAD(&inbox, next);
@@ -60,7 +60,7 @@ static void tell(int rank, const void *message, size_t bytes)
 {
     if (!context && !(context = ph_context_create(false)))
         return;
-    ph_send(context, rank, PH_SERVICE_INQUIRY, message, bytes, NULL, 0);
+    ph_send(context, rank, PH_SERVICE_INQUIRY, message, bytes, nullptr, 0);
     ph_flush(context);
 }
 
@@ -193,7 +193,7 @@ static void *await_requests(void *unused)
     for (;;) {
         siginfo_t request;
         /* Not sigwaitinfo, which hides whether a signal was aimed at a thread. */
-        if (syscall(SYS_rt_sigtimedwait, &urgent, &request, NULL, _NSIG / 8) < 0)
+        if (syscall(SYS_rt_sigtimedwait, &urgent, &request, nullptr, _NSIG / 8) < 0)
             continue;
         if (!reporting)
             break;
@@ -204,19 +204,19 @@ static void *await_requests(void *unused)
             continue;
         }
         struct sigaction action;
-        sigaction(SIGURG, NULL, &action);
+        sigaction(SIGURG, nullptr, &action);
         if (action.sa_handler == pass_to_reporter) {
             report();
         } else {
-            pthread_sigmask(SIG_UNBLOCK, &urgent, NULL);
+            pthread_sigmask(SIG_UNBLOCK, &urgent, nullptr);
             raise(SIGURG);
-            pthread_sigmask(SIG_BLOCK, &urgent, NULL);
+            pthread_sigmask(SIG_BLOCK, &urgent, nullptr);
         }
     }
     return unused;
 }
 
-__attribute__((constructor)) static void listen_from_the_start(void)
+[[gnu::constructor]] static void listen_from_the_start(void)
 {
     sem_init(&unread, 0, 0);
     ph_listen(PH_SERVICE_INQUIRY, hear);
@@ -229,18 +229,18 @@ void ph_inquiry_start(void)
     reporting = true;
     reporter = ph_thread_start("photon-report", await_requests);
     struct sigaction action;
-    if (ph_boot_under_oshrun() || sigaction(SIGURG, NULL, &action) != 0 ||
+    if (ph_boot_under_oshrun() || sigaction(SIGURG, nullptr, &action) != 0 ||
         action.sa_handler != SIG_DFL)
         return;
     /* Other launchers signal the whole process, which must not wake the program from a sleep. */
     sigset_t urgent = only_urgent();
-    pthread_sigmask(SIG_BLOCK, &urgent, NULL);
+    pthread_sigmask(SIG_BLOCK, &urgent, nullptr);
     sigaction(SIGURG, &(struct sigaction){.sa_handler = pass_to_reporter, .sa_flags = SA_RESTART},
-              NULL);
+              nullptr);
 }
 
 /* After the engine, whose end can hang too. valgrind counts a thread that is left as a leak. */
-__attribute__((destructor(101))) static void stop_reporting(void)
+[[gnu::destructor(101)]] static void stop_reporting(void)
 {
     if (ph_engine_is_inherited() || !atomic_exchange(&reporting, false))
         return;
@@ -248,5 +248,5 @@ __attribute__((destructor(101))) static void stop_reporting(void)
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++; /* A report in progress may never end now. */
-    pthread_timedjoin_np(reporter, NULL, &deadline);
+    pthread_timedjoin_np(reporter, nullptr, &deadline);
 }

@@ -14,7 +14,7 @@ void ph_write_escaped(FILE *out, const char *text, void (*escape)(FILE *, int co
     locale_t previous = uselocale(unicode);
     for (size_t length; *text; text += length) {
         wchar_t code = 0;
-        length = mbrtowc(&code, text, strlen(text), &(mbstate_t){0});
+        length = mbrtowc(&code, text, strlen(text), &(mbstate_t){});
         if (length > 4 || code > LAST_CODE) {
             escape(out, REPLACEMENT);
             length = 1;

@@ -20,7 +20,7 @@ static void follow(enum ph_engine_event event, const struct ph_settings *setting
     }
 }
 
-__attribute__((constructor)) static void follow_from_the_start(void)
+[[gnu::constructor]] static void follow_from_the_start(void)
 {
     ph_engine_follow(follow);
 }

@@ -16,20 +16,9 @@ enum {
     CHART_LEFT = 64,
 };
 
-static const char style[] =
-    "body{font:14px/1.45 system-ui,sans-serif;color:#1c2430;background:#fff;max-width:980px;"
-    "margin:24px auto;padding:0 16px}h1{font-size:22px;margin:0}h2{font-size:17px;margin:30px 0 "
-    "2px}"
-    "p{margin:4px 0 10px;color:#4a5565}code{overflow-wrap:anywhere}"
-    "table{border-collapse:collapse;font-variant-numeric:tabular-nums}"
-    "th,td{padding:3px 10px;text-align:right;white-space:nowrap;border-bottom:1px solid #e3e7ec}"
-    "th:first-child,td:first-child{text-align:left;padding-left:0}.wide{overflow-x:auto}"
-    ".bar{width:200px;display:flex;height:11px}.key{display:inline-block;width:11px;height:11px}"
-    ".wait{background:#e08a1e;fill:#e08a1e}.work{background:#2b6cb0;fill:#2b6cb0}"
-    ".rest{background:#d5dae1;fill:#d5dae1}summary{cursor:pointer;margin:8px 0}"
-    ".row{display:flex;flex-wrap:wrap;gap:24px;align-items:flex-start}"
-    "svg{max-width:100%;height:auto}svg text{font-size:12px;fill:#1c2430;text-anchor:middle}"
-    "svg .end{text-anchor:end}svg .light{fill:#fff}rect,path{shape-rendering:crispEdges}";
+static const char style[] = {
+#embed "page.css" suffix(, 0)
+};
 
 static const char *const shades[SHADES] = {"#cfe1f3", "#aecdea", "#86b4de", "#5f9ad0",
                                            "#3b7dbd", "#2361a3", "#144682", "#0a2c5a"};
@@ -51,18 +40,18 @@ static struct text scaled(double value, double step, const char *const *units)
 
 static struct text duration(double nanoseconds)
 {
-    return scaled(nanoseconds, 1000, (const char *const[]){" ns", " µs", " ms", " s", NULL});
+    return scaled(nanoseconds, 1000, (const char *const[]){" ns", " µs", " ms", " s", nullptr});
 }
 
 static struct text size(uint64_t bytes)
 {
     return scaled((double)bytes, 1024,
-                  (const char *const[]){" B", " KiB", " MiB", " GiB", " TiB", " PiB", NULL});
+                  (const char *const[]){" B", " KiB", " MiB", " GiB", " TiB", " PiB", nullptr});
 }
 
 static struct text number(uint64_t count)
 {
-    return scaled((double)count, 1000, (const char *const[]){"", " k", " M", " G", " T", NULL});
+    return scaled((double)count, 1000, (const char *const[]){"", " k", " M", " G", " T", nullptr});
 }
 
 static double share(uint64_t part, uint64_t whole)
@@ -86,7 +75,7 @@ static struct text band_name(const struct ph_profile *profile, int band)
 
 static struct ph_pe_times sum_times(const struct ph_profile *profile, int first, int count)
 {
-    struct ph_pe_times sum = {0};
+    struct ph_pe_times sum = {};
     for (int pe = first; pe < first + count && pe < profile->pes; pe++) {
         sum.elapsed += profile->times[pe].elapsed;
         sum.in_calls += profile->times[pe].in_calls;
@@ -324,7 +313,7 @@ static void write_traffic(FILE *out, const struct ph_profile *profile)
 
 static struct ph_flow sum_classes(const struct ph_flow *classes)
 {
-    struct ph_flow sum = {0};
+    struct ph_flow sum = {};
     for (int i = 0; i < PH_SIZE_CLASSES; i++) {
         sum.count += classes[i].count;
         sum.amount += classes[i].amount;

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* For a PE that has not said that it is counting, and may not have got the setting. */
-static const uint64_t patience = 2 * PH_SECOND;
+constexpr uint64_t patience = 2 * PH_SECOND;
 
 struct entry {
     enum { RESUMED, CALL, TRAFFIC, SIZE, BATCH, PAUSED } kind;
@@ -122,7 +122,7 @@ static void hear(int rank, const void *data, size_t bytes)
         take(rank, data);
 }
 
-__attribute__((constructor)) static void listen_from_the_start(void)
+[[gnu::constructor]] static void listen_from_the_start(void)
 {
     ph_listen(PH_SERVICE_PROFILE, hear);
 }
@@ -132,13 +132,13 @@ static void tell(const struct entry *entry)
     if (ph_job.rank == 0)
         take(0, entry);
     else
-        ph_send(context, 0, PH_SERVICE_PROFILE, entry, sizeof *entry, NULL, 0);
+        ph_send(context, 0, PH_SERVICE_PROFILE, entry, sizeof *entry, nullptr, 0);
 }
 
 void ph_profile_start(const char *given)
 {
     /* The program may change its directory. */
-    char *directory = *given == '/' ? NULL : get_current_dir_name();
+    char *directory = *given == '/' ? nullptr : get_current_dir_name();
     if (!directory || snprintf(path, sizeof path, "%s/%s", directory, given) >= (int)sizeof path)
         snprintf(path, sizeof path, "%s", given);
     free(directory);
@@ -199,7 +199,7 @@ static void await_counts(void)
     int unheard = 0;
     for (int rank = 0; rank < ph_job.size; rank++) {
         enum progress state;
-        for (struct ph_wait wait = {0};
+        for (struct ph_wait wait = {};
              (state = progress_of(rank)) == COUNTING || (state == UNHEARD && ph_now() < deadline);)
             ph_wait_step(&wait);
         unheard += state == UNHEARD;

@@ -17,7 +17,7 @@ struct ph_profile {
     int call_count;
     struct ph_pe_times {
         uint64_t elapsed, in_calls, waiting;
-    } * times;               /* by rank */
+    } *times;                /* by rank */
     struct ph_flow *traffic; /* by origin's band, then by target's */
     struct ph_flow sizes[PH_SIZE_CLASSES], batches[PH_SIZE_CLASSES];
 };

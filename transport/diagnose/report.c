@@ -46,14 +46,14 @@ static void note_site(struct site *site, struct ph_place *place, struct ph_table
 
 static void resolve_places(struct survey *survey)
 {
-    struct ph_table seen = {0};
+    struct ph_table seen = {};
     struct ph_place **distinct = ph_alloc_zeroed(2 * survey->count, sizeof *distinct);
     for (struct state *state = survey->states; state < survey->states + survey->count; state++) {
         note_site(&state->caller, &state->finding->place, &seen, distinct);
         note_site(&state->origin, &state->finding->origin, &seen, distinct);
     }
     ph_places_resolve(distinct, seen.count);
-    ph_table_clear(&seen, NULL);
+    ph_table_clear(&seen, nullptr);
     free(distinct);
 }
 
@@ -83,7 +83,7 @@ static struct state *companion(const struct survey *survey, int rank,
         if (theirs->kind == company->kind && theirs->id == company->id)
             return state;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The first PE ahead in the queue that is not waiting itself. */
@@ -186,7 +186,7 @@ static void print_variants(FILE *out, const struct survey *survey, const struct 
 
 static void print_states(const struct survey *survey)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
     if (!out)
@@ -217,8 +217,8 @@ void ph_report_print(struct ph_finding *findings, size_t count)
         describe_where(&survey.states[i]);
         describe_awaited(&survey, &survey.states[i]);
     }
-    ph_table_clear(&survey.by_rank, NULL);
-    ph_table_clear(&survey.by_meeting, NULL);
+    ph_table_clear(&survey.by_rank, nullptr);
+    ph_table_clear(&survey.by_meeting, nullptr);
     qsort(survey.states, count, sizeof *survey.states, by_text_then_rank);
     print_states(&survey);
     free(survey.states);

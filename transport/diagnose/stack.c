@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -117,7 +116,7 @@ static pid_t start_addr2line(char *const *arguments, int output)
     if (child == 0) {
         dup2(output, STDOUT_FILENO);
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-        execvpe(arguments[0], arguments, (char *[]){NULL});
+        execvpe(arguments[0], arguments, (char *[]){nullptr});
         _exit(127);
     }
     /* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork) */
@@ -140,7 +139,7 @@ static void resolve_in_one_file(struct ph_place *const *places, int count)
     read_answers(ends[0], places, count);
     close(ends[0]);
     if (child > 0)
-        waitpid(child, NULL, 0);
+        waitpid(child, nullptr, 0);
 }
 
 static void resolve_some(struct ph_place *const *places, int count)

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* The name of a C++ object; present in any program that uses the C++ library. */
-__attribute__((weak)) char *__cxa_demangle(const char *, char *, size_t *, int *);
+[[gnu::weak]] char *__cxa_demangle(const char *, char *, size_t *, int *);
 
 static struct ph_variable *variables; /* ascending */
 static size_t count;
@@ -28,9 +28,8 @@ static int by_start_then_size(const void *left, const void *right)
     return (a->size > b->size) - (a->size < b->size);
 }
 
-static int take_first_base(struct dl_phdr_info *object, size_t size, void *base)
+static int take_first_base(struct dl_phdr_info *object, size_t, void *base)
 {
-    (void)size;
     *(uintptr_t *)base = object->dlpi_addr;
     return 1;
 }
@@ -57,7 +56,7 @@ static void read_table(void)
     if (descriptor < 0)
         return;
     size_t size = lseek(descriptor, 0, SEEK_END);
-    const char *file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    const char *file = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)file;
     if (file == MAP_FAILED ||
@@ -85,8 +84,8 @@ const struct ph_variable *ph_variable_at(const void *address)
         else
             high = middle;
     }
-    const struct ph_variable *below = low ? &variables[low - 1] : NULL;
-    return below && (uintptr_t)address - below->start < below->size ? below : NULL;
+    const struct ph_variable *below = low ? &variables[low - 1] : nullptr;
+    return below && (uintptr_t)address - below->start < below->size ? below : nullptr;
 }
 
 void ph_variable_name(const void *address, unsigned width, char *text, size_t room)
@@ -95,7 +94,7 @@ void ph_variable_name(const void *address, unsigned width, char *text, size_t ro
     if (!variable)
         return;
     bool mangled = __cxa_demangle && strncmp(variable->name, "_Z", 2) == 0;
-    char *demangled = mangled ? __cxa_demangle(variable->name, NULL, NULL, NULL) : NULL;
+    char *demangled = mangled ? __cxa_demangle(variable->name, nullptr, nullptr, nullptr) : nullptr;
     const char *name = demangled ? demangled : variable->name;
     /* gcc calls a function's static variable flag.0 */
     const char *dot = strchr(name, '.');

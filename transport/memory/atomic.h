@@ -6,7 +6,6 @@
 #include "transport/base/sanitizer.h"
 #include "transport/memory/copy.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -56,8 +55,8 @@ PH_DEFINE_ATOMIC(32)
 PH_DEFINE_ATOMIC(64)
 
 /* Returns the old value, except for PH_ATOMIC_SET. The word is aligned. */
-__attribute__((always_inline)) static inline uint64_t
-ph_atomic_apply(void *word, const struct ph_atomic *atomic)
+[[gnu::always_inline]] static inline uint64_t ph_atomic_apply(void *word,
+                                                              const struct ph_atomic *atomic)
 {
     if (atomic->width == 4)
         return ph_atomic32(word, atomic->op, (uint32_t)atomic->operand, (uint32_t)atomic->compare);

@@ -22,7 +22,7 @@ static struct header {
     size_t spare[64]; /* by the size's logarithm: a stack, linked through each block's first word */
     atomic_int fault_reported;
     _Atomic uint64_t cpus[CPU_WORDS];
-} * header;
+} *header;
 
 static int segment = -1;
 static size_t first_block_end;
@@ -49,7 +49,7 @@ void *ph_commons_map(size_t offset, size_t bytes)
 
 static void add_own_cpus(void)
 {
-    uint64_t cpus[CPU_WORDS] = {0};
+    uint64_t cpus[CPU_WORDS] = {};
     sched_getaffinity(0, sizeof cpus, (cpu_set_t *)cpus);
     for (int i = 0; i < CPU_WORDS; i++) {
         if (cpus[i])
@@ -109,7 +109,7 @@ size_t ph_commons_reserve(size_t bytes)
     size_t offset = *spare;
     if (offset) {
         require_link(pread(segment, spare, sizeof *spare, (off_t)offset));
-        require_link(pwrite(segment, &(size_t){0}, sizeof(size_t), (off_t)offset));
+        require_link(pwrite(segment, &(size_t){}, sizeof(size_t), (off_t)offset));
     } else {
         offset = first_block_end + header->reserved;
         header->reserved += (size_t)1 << class_of(bytes);

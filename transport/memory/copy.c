@@ -12,7 +12,7 @@
 
 enum { TURN = 128, AHEAD = 1024 };
 
-__attribute__((target("avx2"))) static inline void turn_of_halves(char *to, const char *from)
+[[gnu::target("avx2")]] static inline void turn_of_halves(char *to, const char *from)
 {
     const __m256i_u *source = (const __m256i_u *)from;
     __m256i_u *dest = (__m256i_u *)to;
@@ -20,7 +20,7 @@ __attribute__((target("avx2"))) static inline void turn_of_halves(char *to, cons
     dest[0] = a, dest[1] = b, dest[2] = c, dest[3] = d;
 }
 
-__attribute__((target("avx512f"))) static inline void turn_of_lines(char *to, const char *from)
+[[gnu::target("avx512f")]] static inline void turn_of_lines(char *to, const char *from)
 {
     const __m512i_u *source = (const __m512i_u *)from;
     __m512i_u *dest = (__m512i_u *)to;
@@ -46,13 +46,12 @@ PH_INLINE void copy_by_turns(char *to, const char *from, size_t bytes,
     copy_turn(to + bytes - TURN, from + bytes - TURN);
 }
 
-__attribute__((target("avx2"))) static void copy_by_halves(char *to, const char *from, size_t bytes)
+[[gnu::target("avx2")]] static void copy_by_halves(char *to, const char *from, size_t bytes)
 {
     copy_by_turns(to, from, bytes, turn_of_halves);
 }
 
-__attribute__((target("avx512f"))) static void copy_by_lines(char *to, const char *from,
-                                                             size_t bytes)
+[[gnu::target("avx512f")]] static void copy_by_lines(char *to, const char *from, size_t bytes)
 {
     copy_by_turns(to, from, bytes, turn_of_lines);
 }

@@ -25,7 +25,7 @@ static unsigned class_of(size_t size)
 
 static uint64_t hash_of(uintptr_t address, unsigned class)
 {
-    uint64_t granule = (address >> class) + ((uint64_t) class << 58);
+    uint64_t granule = (address >> class) + ((uint64_t)class << 58);
     return ph_round_down(ph_scatter(granule), PH_RANGE_NUMBERS);
 }
 
@@ -51,7 +51,7 @@ static size_t place_of(const struct ph_ranges *ranges, uint64_t label, uint64_t 
 /* A large table's misses would otherwise be mostly page walks. */
 static void *zeroed_cells(size_t bytes)
 {
-    void *cells = NULL;
+    void *cells = nullptr;
     if (bytes < ph_huge_page_size() || posix_memalign(&cells, ph_huge_page_size(), bytes) != 0)
         return ph_alloc_zeroed(1, bytes);
     madvise(cells, bytes, MADV_HUGEPAGE);

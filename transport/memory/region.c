@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)PH_MAX_REGIONS <= (int)PH_RANGE_NUMBERS, "a slot is a range's number");
+static_assert((int)PH_MAX_REGIONS <= (int)PH_RANGE_NUMBERS, "a slot is a range's number");
 
 struct ph_region_details {
     size_t references, constant_bytes;
@@ -87,7 +87,7 @@ size_t ph_region_constant_bytes(const struct ph_region *region)
 char *ph_window_mapping(uint64_t key, int node_index)
 {
     if (!key || !ph_is_window(key) || node_index < 0 || !slots[key].key)
-        return NULL;
+        return nullptr;
     return slots[key].details->mappings[node_index];
 }
 
@@ -111,9 +111,10 @@ static struct ph_region *add(void *base, size_t size, bool shun_globals)
     if (slot >= PH_WINDOW_END) /* A window lasts until its owner closes it. */
         slots[slot].details->references++;
     else if (!slot && (slot = take_slot()))
-        fill(&slots[slot], ph_mix(key_seed, keys_made++) * PH_MAX_REGIONS + slot, base, size, NULL);
+        fill(&slots[slot], ph_mix(key_seed, keys_made++) * PH_MAX_REGIONS + slot, base, size,
+             nullptr);
     ph_unlock(&lock);
-    return slot ? &slots[slot] : NULL;
+    return slot ? &slots[slot] : nullptr;
 }
 
 struct ph_region *ph_region_add(void *base, size_t size)
@@ -132,7 +133,7 @@ struct ph_region *ph_region_find(const void *base, size_t size)
     ph_lock(&lock);
     size_t slot = search(base, size);
     ph_unlock(&lock);
-    return slot ? &slots[slot] : NULL;
+    return slot ? &slots[slot] : nullptr;
 }
 
 uint64_t ph_region_drop(struct ph_region *region)
@@ -161,7 +162,7 @@ void ph_region_free(struct ph_region *region)
 {
     size_t slot = region - slots;
     free(region->details);
-    region->details = NULL;
+    region->details = nullptr;
     if (slot < PH_WINDOW_END)
         return;
     ph_lock(&lock);

@@ -77,9 +77,9 @@ static inline char *ph_region_check(const struct ph_region *region, uint64_t key
 {
     /* Acquire: pairs with the release that publishes the key after the range. */
     if (!key || atomic_load_explicit(&region->key, memory_order_acquire) != key)
-        return NULL;
+        return nullptr;
     uint64_t offset = address - ph_region_origin(region, key);
-    return ph_within(offset, bytes, region->size) ? region->base + offset : NULL;
+    return ph_within(offset, bytes, region->size) ? region->base + offset : nullptr;
 }
 
 static inline size_t ph_region_slot(uint64_t key)

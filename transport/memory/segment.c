@@ -51,11 +51,12 @@ int ph_segment_create(const char *name, size_t bytes)
 void *ph_segment_map(int segment, size_t offset, size_t bytes, size_t alignment)
 {
     bytes = ph_round_up(bytes, ph_page_size());
-    char *start = NULL;
+    char *start = nullptr;
     if (alignment > ph_page_size()) {
-        char *room = mmap(NULL, bytes + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        char *room =
+            mmap(nullptr, bytes + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (room == MAP_FAILED)
-            return NULL;
+            return nullptr;
         start = (char *)ph_round_up((uintptr_t)room + 1, alignment);
         munmap(room, start - room);
         munmap(start + bytes, room + alignment - start);
@@ -63,12 +64,12 @@ void *ph_segment_map(int segment, size_t offset, size_t bytes, size_t alignment)
     void *memory = mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (start ? MAP_FIXED : 0),
                         segment, (off_t)offset);
     if (memory == MAP_FAILED)
-        return NULL;
+        return nullptr;
     madvise(memory, bytes, MADV_DONTDUMP); /* A dump would allocate every untouched page. */
     return memory;
 }
 
-static _Noreturn void sharing_failed(void)
+[[noreturn]] static void sharing_failed(void)
 {
     bool peer_left = errno == EPIPE || errno == ECONNRESET;
     if (peer_left)
@@ -116,7 +117,7 @@ uint64_t ph_segment_listen(void)
 static void accept_neighbours(void)
 {
     for (int missing = ph_job.node_size - 1; missing > 0;) {
-        int socket = checked(TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC)));
+        int socket = checked(TEMP_FAILURE_RETRY(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)));
         int index = 0;
         if (same_user(socket) &&
             TEMP_FAILURE_RETRY(recv(socket, &index, sizeof index, 0)) == sizeof index &&
@@ -149,7 +150,7 @@ void ph_segment_connect(uint64_t name)
 
 /* One message: a flag for each of some segments, and the descriptors of those that exist. */
 struct bundle {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(BUNDLE_SIZE * sizeof(int))];
+    alignas(struct cmsghdr) char control[CMSG_SPACE(BUNDLE_SIZE * sizeof(int))];
     bool present[BUNDLE_SIZE];
     struct iovec flags;
     struct msghdr message;
@@ -204,7 +205,7 @@ void ph_segment_share(int mine, int *segments)
         send_bundle(sockets[0], &mine, 1);
         for (int first = 0; first < count; first += BUNDLE_SIZE)
             receive_bundle(sockets[0], segments + first, ph_min(count - first, BUNDLE_SIZE));
-        send_bundle(sockets[0], NULL, 0);
+        send_bundle(sockets[0], nullptr, 0);
         return;
     }
     segments[0] = mine < 0 ? -1 : checked(fcntl(mine, F_DUPFD_CLOEXEC, 0));
@@ -214,6 +215,6 @@ void ph_segment_share(int mine, int *segments)
         for (int first = 0; first < count; first += BUNDLE_SIZE)
             send_bundle(sockets[pe], segments + first, ph_min(count - first, BUNDLE_SIZE));
         /* Descriptors in flight count against the user's limit, so one PE at a time. */
-        receive_bundle(sockets[pe], NULL, 0);
+        receive_bundle(sockets[pe], nullptr, 0);
     }
 }

@@ -22,12 +22,12 @@ void ph_apply_set_receiver(enum ph_service service, ph_receiver *receiver)
     receivers[service] = receiver;
 }
 
-__attribute__((noinline)) static void send_answers(struct pass *pass)
+[[gnu::noinline]] static void send_answers(struct pass *pass)
 {
     if (pass->answer_bytes)
         ph_outbox_answer(pass->peer, pass->peer->port->answer_buffer, pass->answer_bytes);
     pass->answer_bytes = 0;
-    pass->run = NULL;
+    pass->run = nullptr;
 }
 
 static inline void *answer(struct pass *pass, const struct ph_record *request, size_t bytes)
@@ -56,9 +56,8 @@ static bool malformed(const struct pass *pass, const struct ph_record *record)
                    pass->peer->rank, record->kind);
 }
 
-__attribute__((cold, noinline)) static void explain_miss(struct ph_error *error, int rank,
-                                                         bool reads, uint64_t key, uint64_t address,
-                                                         size_t bytes)
+[[gnu::cold, gnu::noinline]] static void explain_miss(struct ph_error *error, int rank, bool reads,
+                                                      uint64_t key, uint64_t address, size_t bytes)
 {
     ph_fail(error,
             "PE %d tried to %s %zu bytes at %#" PRIx64 " with key %#" PRIx64
@@ -212,7 +211,7 @@ static inline void update_word(char *word, unsigned width, enum ph_atomic_op op,
 
 /* Applies a run of short records, and returns what follows it; NULL if one is refused. Each store
  * releases. Words in a large table miss the cache, so they are fetched some records ahead. */
-__attribute__((flatten, noinline)) static const struct ph_record *
+[[gnu::flatten, gnu::noinline]] static const struct ph_record *
 apply_words(struct pass *pass, const struct ph_record *record, const struct ph_record *end)
 {
     enum { AHEAD = 24 };
@@ -228,7 +227,7 @@ apply_words(struct pass *pass, const struct ph_record *record, const struct ph_r
         if (ph_unlikely(offset + width > window->size)) {
             explain_miss(pass->error, pass->peer->rank, head.kind == PH_RECORD_WORD_GET,
                          PH_WINDOW_HEAP + (head.detail & 1), offset, width);
-            return NULL;
+            return nullptr;
         }
         if (head.kind == PH_RECORD_WORD_GET) {
             ph_copy_for_peer(answer(pass, record, 8), window->base + offset, width);
@@ -238,7 +237,7 @@ apply_words(struct pass *pass, const struct ph_record *record, const struct ph_r
         unsigned op = head.detail >> PH_FORM_OP_SHIFT;
         if (ph_unlikely(record == end || op >= PH_ATOMIC_OPS)) {
             malformed(pass, &head);
-            return NULL;
+            return nullptr;
         }
         uint64_t operand = ph_word_load(record, 8);
         ph_peer_access_begin();
@@ -278,7 +277,7 @@ bool ph_apply(struct ph_peer *peer, const void *records, size_t bytes, struct ph
 {
     struct pass pass = {.peer = peer, .regions = peer->port->regions, .error = error};
     if (bytes % 8)
-        return malformed(&pass, &(struct ph_record){0});
+        return malformed(&pass, &(struct ph_record){});
     for (const char *next = records, *end = next + bytes; next < end;) {
         const struct ph_record *record = (const struct ph_record *)next;
         if (is_word(record)) {
@@ -287,7 +286,7 @@ bool ph_apply(struct ph_peer *peer, const void *records, size_t bytes, struct ph
             size_t length = ph_record_length(record);
             if (length > (size_t)(end - next))
                 return malformed(&pass, record);
-            next = apply_record(&pass, record) ? next + length : NULL;
+            next = apply_record(&pass, record) ? next + length : nullptr;
         }
         if (!next)
             return false;

@@ -35,7 +35,7 @@ struct ph_context *ph_context_create(bool shared)
         return context;
     free(context->streams);
     free(context);
-    return NULL;
+    return nullptr;
 }
 
 void ph_context_destroy(struct ph_context *context)
@@ -44,7 +44,7 @@ void ph_context_destroy(struct ph_context *context)
     ph_lock(&registry_lock);
     ph_streams_flush(context, true); /* Empty batches may still be open. */
     ph_streams_free(context);
-    contexts[context->channel] = NULL;
+    contexts[context->channel] = nullptr;
     ph_unlock(&registry_lock);
     free(context->streams);
     free(context);
@@ -78,7 +78,7 @@ bool ph_flush_open_contexts(void)
 {
     bool (*flush)(void) = atomic_load_explicit(&flush_above, memory_order_acquire);
     bool sent = flush && flush();
-    if (atomic_load_explicit(&ph_open_contexts, memory_order_relaxed) == (flush != NULL))
+    if (atomic_load_explicit(&ph_open_contexts, memory_order_relaxed) == (flush != nullptr))
         return sent;
     if (!ph_try_lock(&registry_lock))
         return true;

@@ -10,7 +10,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-static const uint64_t goodbye_time = 200 * PH_MILLISECOND;
+constexpr uint64_t goodbye_time = 200 * PH_MILLISECOND;
 
 static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t started_in;
@@ -42,7 +42,7 @@ static void report_failure(void)
 {
     char message[64];
     snprintf(message, sizeof message, "PE %d exited with status %d", ph_job.rank, exit_status);
-    fflush(NULL);
+    fflush(nullptr);
     if (!ph_boot_under_oshrun())
         ph_boot_abort(exit_status, message);
 }
@@ -53,7 +53,7 @@ static bool interrupted_in_engine(void)
 {
     uint64_t deadline = ph_now() + (exit_status ? 2 : 20) * PH_SECOND;
     for (const struct ph_port *port = ph_ports; port < ph_ports + PH_PORTS; port++) {
-        for (struct ph_backoff backoff = {0}; ph_lock_is_taken(&port->lock); ph_backoff(&backoff)) {
+        for (struct ph_backoff backoff = {}; ph_lock_is_taken(&port->lock); ph_backoff(&backoff)) {
             if (ph_now() > deadline)
                 return true;
         }
@@ -62,7 +62,7 @@ static bool interrupted_in_engine(void)
 }
 
 /* A destructor, so that the program's own exit handlers and static objects can still call us. */
-__attribute__((destructor)) static void stop(void)
+[[gnu::destructor]] static void stop(void)
 {
     if (started_in != getpid() || atomic_exchange(&stopped, true))
         return;
@@ -74,7 +74,7 @@ __attribute__((destructor)) static void stop(void)
         exit_hook(exit_status);
     bool orderly = exit_status == 0 || users == 0;
     if (orderly) {
-        announce(PH_ENGINE_EXITING, NULL);
+        announce(PH_ENGINE_EXITING, nullptr);
         ph_engine_drain();
     }
     ph_helper_stop();
@@ -92,9 +92,8 @@ __attribute__((destructor)) static void stop(void)
         report_failure();
 }
 
-static void note_exit_status(int status, void *unused)
+static void note_exit_status(int status, void *)
 {
-    (void)unused;
     exit_status = status;
 }
 
@@ -135,7 +134,7 @@ static bool start(const struct ph_exchange *exchange, const struct ph_settings *
     ph_backoff_configure(measure_crowding(cpus));
     ph_watch_set_timeout(settings->timeout);
     ph_helper_start(ph_job.host_size / ph_max(cpus, 1));
-    on_exit(note_exit_status, NULL);
+    on_exit(note_exit_status, nullptr);
     started_in = getpid();
     announce(PH_ENGINE_STARTED, settings);
     return true;
@@ -145,11 +144,11 @@ bool ph_engine_acquire(const struct ph_exchange *exchange, const struct ph_setti
                        struct ph_error *error)
 {
     pthread_mutex_lock(&life_lock);
-    bool restarted = ph_ports[PH_NODE_PORT].backend != NULL;
+    bool restarted = ph_ports[PH_NODE_PORT].backend != nullptr;
     bool running = restarted || start(exchange, settings, error);
     if (running && users++ == 0 && restarted) {
         ph_boot_report_finalized(false);
-        announce(PH_ENGINE_RESUMED, NULL);
+        announce(PH_ENGINE_RESUMED, nullptr);
     }
     pthread_mutex_unlock(&life_lock);
     return running;
@@ -158,7 +157,7 @@ bool ph_engine_acquire(const struct ph_exchange *exchange, const struct ph_setti
 void ph_engine_release(void)
 {
     if (users == 1)
-        announce(PH_ENGINE_PAUSING, NULL);
+        announce(PH_ENGINE_PAUSING, nullptr);
     ph_engine_drain();
     pthread_mutex_lock(&life_lock);
     if (--users == 0)
@@ -191,11 +190,11 @@ uint64_t ph_engine_job_id(void)
 const char *ph_engine_network(void)
 {
     const struct ph_backend *network = ph_ports[PH_NETWORK_PORT].backend;
-    return network ? network->description : NULL;
+    return network ? network->description : nullptr;
 }
 
 const char *ph_engine_device(void)
 {
     const struct ph_backend *network = ph_ports[PH_NETWORK_PORT].backend;
-    return !network ? NULL : *network->device ? network->device : network->description;
+    return !network ? nullptr : *network->device ? network->device : network->description;
 }

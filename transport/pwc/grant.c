@@ -37,7 +37,7 @@ static struct ph_known_grant *find(const struct ph_table *table, int rank, uint6
             address - known->grant.start < known->grant.size)
             return known;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct ph_known_grant *add(struct ph_table *table, int rank, uint64_t key, uint64_t address,
@@ -62,11 +62,11 @@ static struct ph_known_grant *expose(struct ph_port *port, const struct ph_regio
     bool constant = address < writable;
     struct ph_grant grant = {.start = ph_max(chunk, constant ? origin : writable)};
     grant.size = ph_min(chunk + CHUNK, constant ? writable : origin + region->size) - grant.start;
-    void *exposure = NULL;
+    void *exposure = nullptr;
     if (port->backend->ops->expose)
         exposure = port->backend->ops->expose(port->backend, region->base + (grant.start - origin),
                                               grant.size, &grant.remote);
-    grant.usable = exposure != NULL;
+    grant.usable = exposure != nullptr;
     known = add(&port->exposures, ph_job.rank, key, address, &grant);
     known->exposure = exposure;
     return known;
@@ -84,7 +84,7 @@ struct ph_known_grant *ph_grant_borrow(struct ph_port *port, struct ph_transfer 
     const struct ph_region *region = ph_region_find(transfer->local, transfer->bytes);
     uint64_t key = region ? region->key : 0;
     if (!key)
-        return NULL;
+        return nullptr;
     uint64_t address = ph_region_origin(region, key) + ((char *)transfer->local - region->base);
     struct ph_known_grant *known = expose(port, region, key, address);
     transfer->bytes = ph_min(transfer->bytes, known->grant.start + known->grant.size - address);
@@ -165,7 +165,7 @@ void ph_grant_remember(struct ph_peer *peer, uint64_t key, uint64_t address,
 const struct ph_grant *ph_grant_recall(const struct ph_peer *peer, uint64_t key, uint64_t address)
 {
     const struct ph_known_grant *known = find(&peer->port->grants, peer->rank, key, address);
-    return known ? &known->grant : NULL;
+    return known ? &known->grant : nullptr;
 }
 
 static void take_answer(struct ph_completion *completion)
@@ -178,9 +178,9 @@ static void take_answer(struct ph_completion *completion)
 void ph_grant_ask(struct ph_peer *peer, uint64_t key, uint64_t address)
 {
     struct grant_request *request = ph_alloc(sizeof *request);
-    *request = (struct grant_request){{take_answer}, peer, key, address, {0}};
+    *request = (struct grant_request){{take_answer}, peer, key, address, {}};
     struct ph_access_record record = {{.kind = PH_RECORD_KEY, .size = 1}, key, address};
     struct ph_request answer = {&request->grant, sizeof request->grant, &request->answered};
-    if (!ph_outbox_try(peer, &record, sizeof record, NULL, 0, &answer))
+    if (!ph_outbox_try(peer, &record, sizeof record, nullptr, 0, &answer))
         free(request);
 }

@@ -101,9 +101,8 @@ static bool admit(struct ph_peer *peer, const struct ph_record *record, size_t l
     }
 }
 
-static void received(struct ph_backend_events *events, int rank, const void *data, size_t bytes)
+static void received(struct ph_backend_events *, int rank, const void *data, size_t bytes)
 {
-    (void)events;
     struct ph_peer *peer = ph_peer_get(rank);
     struct ph_error error;
     for (const char *next = data; bytes && !peer->exited;) {
@@ -120,9 +119,8 @@ static void received(struct ph_backend_events *events, int rank, const void *dat
     }
 }
 
-static void failed(struct ph_backend_events *events, int rank, const char *cause)
+static void failed(struct ph_backend_events *, int rank, const char *cause)
 {
-    (void)events;
     expel(ph_peer_get(rank), cause);
 }
 
@@ -146,7 +144,7 @@ bool ph_guest_open(int rank, int socket, int bell, struct ph_error *error)
         if (peer->exited)
             end_operations(peer);
         free(peer->failure);
-        peer->failure = NULL;
+        peer->failure = nullptr;
         peer->exited = false;
         peer->stuck_checks = 0;
         guest_of(rank)->bell = bell;

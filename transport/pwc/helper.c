@@ -14,11 +14,11 @@
 
 struct ph_helper_signals ph_helper;
 
-static const uint64_t tick = 800 * PH_MICROSECOND;
-static const uint64_t blind_tick = 100 * PH_MICROSECOND; /* for a back end that cannot wake us */
-static const uint64_t idle_before_parking = 5 * PH_MILLISECOND;
-static const uint64_t check_interval = PH_SECOND / PH_CHECKS_PER_SECOND;
-static const uint64_t forever = UINT64_MAX;
+constexpr uint64_t tick = 800 * PH_MICROSECOND;
+constexpr uint64_t blind_tick = 100 * PH_MICROSECOND; /* for a back end that cannot wake us */
+constexpr uint64_t idle_before_parking = 5 * PH_MILLISECOND;
+constexpr uint64_t check_interval = PH_SECOND / PH_CHECKS_PER_SECOND;
+constexpr uint64_t forever = UINT64_MAX;
 
 static uint64_t polling_tick;
 static pthread_t thread;
@@ -48,7 +48,7 @@ static void ask_for_prompt_scheduling(void)
         int32_t nice;
         uint32_t priority;
         uint64_t runtime, deadline, period;
-    } attributes = {0};
+    } attributes = {};
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
         attributes.runtime = 100 * PH_MICROSECOND;
         syscall(SYS_sched_setattr, 0, &attributes, 0);
@@ -132,9 +132,9 @@ static bool sleep_for(const struct observer *observer, uint64_t timeout, bool on
     if (on_ports)
         timeout = ph_min(timeout, arm_ports(observer, descriptors));
     struct timespec limit = {(time_t)(timeout / PH_SECOND), (long)(timeout % PH_SECOND)};
-    int ready = ppoll(descriptors, PH_PORTS + 1, timeout == forever ? NULL : &limit, NULL);
+    int ready = ppoll(descriptors, PH_PORTS + 1, timeout == forever ? nullptr : &limit, nullptr);
     if (descriptors[PH_PORTS].revents)
-        eventfd_read(wake_event, &(eventfd_t){0});
+        eventfd_read(wake_event, &(eventfd_t){});
     for (const struct ph_port *port = ph_ports; on_ports && port < ph_ports + PH_PORTS; port++) {
         if (port->backend && port->backend->ops->disarm)
             port->backend->ops->disarm(port->backend);
@@ -165,15 +165,14 @@ static void take_turn(struct observer *observer)
         observer->last_activity = ph_now();
 }
 
-static void *run(void *unused)
+static void *run(void *)
 {
-    (void)unused;
     ask_for_prompt_scheduling();
     ph_lock_shun_favour();
-    struct observer observer = {0};
+    struct observer observer = {};
     while (!atomic_load(&stopping))
         take_turn(&observer);
-    return NULL;
+    return nullptr;
 }
 
 void ph_helper_start(size_t pes_per_core)
@@ -190,5 +189,5 @@ void ph_helper_stop(void)
 {
     atomic_store(&stopping, true);
     eventfd_write(wake_event, 1);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
 }

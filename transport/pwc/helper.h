@@ -9,9 +9,9 @@
 /* What the program's threads and the helper tell each other. */
 extern struct ph_helper_signals {
     /* The helper has no short timer running. Read by every operation, and seldom written. */
-    _Alignas(PH_LINE_PAIR) atomic_bool parked;
-    atomic_bool check_due;                         /* whoever next makes progress runs the watch */
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t polls; /* by the program; increments may be lost */
+    alignas(PH_LINE_PAIR) atomic_bool parked;
+    atomic_bool check_due;                        /* whoever next makes progress runs the watch */
+    alignas(PH_LINE_PAIR) _Atomic uint64_t polls; /* by the program; increments may be lost */
 } ph_helper;
 
 void ph_helper_start(size_t pes_per_core);

@@ -51,7 +51,7 @@ static bool send_with_header(struct ph_peer *peer, unsigned flags, struct iovec 
     parts[0] = (struct iovec){&header, sizeof header};
     bool sent =
         backend->ops->send(backend, peer->handle, parts, count, sizeof header + bytes) == PH_DONE;
-    parts[0].iov_base = NULL;
+    parts[0].iov_base = nullptr;
     if (sent) {
         link->sent += weight(bytes);
         link->reported = link->received;

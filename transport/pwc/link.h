@@ -3,7 +3,6 @@
 #ifndef PH_PWC_LINK_H
 #define PH_PWC_LINK_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/uio.h>
 

@@ -6,7 +6,7 @@ static struct ph_loan loan_of(const char *call, struct ph_region *region, void *
         ph_fatal(call, "all %d memory registrations are in use; release some", PH_MAX_REGIONS);
     uint64_t key = region->key;
     return (struct ph_loan){key, ph_region_origin(region, key) + ((char *)base - region->base),
-                            ph_is_window(key) ? NULL : region};
+                            ph_is_window(key) ? nullptr : region};
 }
 
 struct ph_loan ph_loan_open(const char *call, void *base, size_t bytes)

@@ -55,7 +55,8 @@ bool ph_put(struct ph_context *context, const struct ph_address *to, const void 
         return true;
     struct ph_stream *stream = ph_stream_of(context, to->rank);
     if (ph_unlikely(bytes > stream->always_batched)) {
-        struct ph_large_copy copy = {true, (char *)source, to->key, to->address, bytes, NULL, NULL};
+        struct ph_large_copy copy = {true,  (char *)source, to->key, to->address,
+                                     bytes, nullptr,        nullptr};
         if (bytes > stream->max_batched) {
             copy.completion = completion;
             start_transfer(context, stream, copy);
@@ -78,8 +79,8 @@ void ph_get(struct ph_context *context, const struct ph_address *from, void *des
         return;
     struct ph_stream *stream = ph_stream_of(context, from->rank);
     if (ph_unlikely(bytes > stream->always_batched)) {
-        struct ph_large_copy copy = {false, dest, from->key, from->address,
-                                     bytes, NULL, completion};
+        struct ph_large_copy copy = {false, dest,    from->key, from->address,
+                                     bytes, nullptr, completion};
         if (bytes > stream->max_batched) {
             start_transfer(context, stream, copy);
             return;

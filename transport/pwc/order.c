@@ -21,10 +21,10 @@ static void gate_what_was_fenced(const struct ph_context *context, struct ph_str
     stream->records_loose &= !ph_stream_records_applied(stream);
     stream->transfers_loose &= transfers_unfinished(stream);
     if (stream->records_loose && stream->loose_since != context->fences) {
-        add_gate(stream, PH_GATE_EVERYTHING, NULL);
+        add_gate(stream, PH_GATE_EVERYTHING, nullptr);
         stream->records_loose = stream->transfers_loose = false;
     } else if (stream->transfers_loose && stream->transfers_loose_since != context->fences) {
-        add_gate(stream, PH_GATE_TRANSFERS, NULL);
+        add_gate(stream, PH_GATE_TRANSFERS, nullptr);
         stream->transfers_loose = false;
     }
 }
@@ -50,7 +50,7 @@ void ph_order(struct ph_context *context, int rank)
 {
     struct ph_stream *stream = context->streams[rank];
     if (stream && transfers_unfinished(stream))
-        add_gate(stream, PH_GATE_BEFORE_RECORDS, NULL);
+        add_gate(stream, PH_GATE_BEFORE_RECORDS, nullptr);
 }
 
 void ph_fence(struct ph_context *context)
@@ -109,7 +109,7 @@ void ph_confirm(struct ph_context *context, int rank, struct ph_counter *counter
 
 void ph_counter_wait(const struct ph_counter *counter)
 {
-    for (struct ph_wait wait = {0}; !ph_counter_done(counter);)
+    for (struct ph_wait wait = {}; !ph_counter_done(counter);)
         ph_wait_step(&wait);
 }
 

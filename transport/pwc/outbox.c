@@ -49,7 +49,7 @@ bool ph_outbox_try(struct ph_peer *peer, const void *record, size_t record_bytes
                    size_t data_bytes, const struct ph_request *request)
 {
     static const char padding[8];
-    struct iovec parts[] = {{0},
+    struct iovec parts[] = {{},
                             {(void *)record, record_bytes},
                             {(void *)data, data_bytes},
                             {(void *)padding, ph_padded(data_bytes) - data_bytes}};
@@ -63,12 +63,12 @@ bool ph_outbox_try(struct ph_peer *peer, const void *record, size_t record_bytes
 static bool try_requests(struct ph_peer *peer, const void *records, size_t bytes,
                          size_t answer_bytes)
 {
-    return try_parts(peer, (struct iovec[]){{0}, {(void *)records, bytes}}, 2, answer_bytes);
+    return try_parts(peer, (struct iovec[]){{}, {(void *)records, bytes}}, 2, answer_bytes);
 }
 
 static bool try_answers(struct ph_peer *peer, const void *records, size_t bytes)
 {
-    return ph_peer_transmit(peer, (struct iovec[]){{0}, {(void *)records, bytes}}, 2);
+    return ph_peer_transmit(peer, (struct iovec[]){{}, {(void *)records, bytes}}, 2);
 }
 
 static bool advance_requests(struct ph_peer *peer, struct ph_item *item)
@@ -163,7 +163,7 @@ static bool advance_gate(struct ph_peer *peer, struct ph_item *item)
     struct gate *gate = (struct gate *)item;
     if (gate->kind == PH_GATE_EVERYTHING) {
         struct ph_record sync = {.kind = PH_RECORD_SYNC};
-        if (!ph_outbox_try(peer, &sync, sizeof sync, NULL, 0,
+        if (!ph_outbox_try(peer, &sync, sizeof sync, nullptr, 0,
                            &(struct ph_request){.completion = &gate->synced}))
             return false;
         peer->syncs_in_flight++;

@@ -12,8 +12,8 @@ struct ph_pace {
 };
 
 /* The longest that eight operations of a stream take. */
-#define PH_URGENT_GAP (4 * PH_MICROSECOND)
-#define PH_DIRECT_GAP (50 * PH_MICROSECOND)
+constexpr uint64_t PH_URGENT_GAP = 4 * PH_MICROSECOND;
+constexpr uint64_t PH_DIRECT_GAP = 50 * PH_MICROSECOND;
 
 /* The clock costs as much as an operation, so it is read less often as a stream goes on. */
 enum { PH_ALWAYS_SENT = 2, PH_EARLY_INTERVAL = 8, PH_LATE_INTERVAL = 32 };

@@ -22,7 +22,7 @@ struct ph_peer *ph_peer_get(int rank)
     if (ph_likely(peer))
         return peer;
     struct ph_port *port = ph_port_of(rank);
-    struct ph_card card = {0};
+    struct ph_card card = {};
     if (!port->backend->local)
         ph_boot_fetch(PH_TOPIC_CARD, rank, &card, sizeof card);
 
@@ -71,28 +71,24 @@ static void received(struct ph_backend_events *events, int rank, const void *dat
         ph_link_receive(data, bytes);
 }
 
-static void transferred(struct ph_backend_events *events, struct ph_transfer *transfer)
+static void transferred(struct ph_backend_events *, struct ph_transfer *transfer)
 {
-    (void)events;
     ph_transfer_finished(transfer);
 }
 
-static void source_free(struct ph_backend_events *events, struct ph_transfer *transfer)
+static void source_free(struct ph_backend_events *, struct ph_transfer *transfer)
 {
-    (void)events;
     ph_transfer_left_source(transfer);
 }
 
-static char *resolve(struct ph_backend_events *events, int rank, bool write,
-                     struct ph_remote_key place, size_t bytes)
+static char *resolve(struct ph_backend_events *, int rank, bool write, struct ph_remote_key place,
+                     size_t bytes)
 {
-    (void)events;
     return ph_resolve_or_end_job(rank, write, place.key, place.address, bytes);
 }
 
-static void failed(struct ph_backend_events *events, int rank, const char *cause)
+static void failed(struct ph_backend_events *, int rank, const char *cause)
 {
-    (void)events;
     struct ph_peer *peer = ph_peer_get(rank);
     if (!peer->failure)
         peer->failure = strdup(cause);

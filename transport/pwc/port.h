@@ -40,7 +40,7 @@ struct ph_peer {
 };
 
 struct ph_port {
-    _Alignas(PH_LINE_PAIR) struct ph_lock lock;
+    alignas(PH_LINE_PAIR) struct ph_lock lock;
     struct ph_backend *backend; /* NULL if the job does not need this port */
     struct ph_backend_events events;
     LIST_HEAD(, ph_peer) backlog, watch, peers;

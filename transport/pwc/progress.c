@@ -56,7 +56,7 @@ void ph_wait_step(struct ph_wait *wait)
      * and wake for each arrival. */
     if (ph_progress()) {
         count_polls(POLLS_PER_ARRIVAL);
-        wait->backoff = (struct ph_backoff){0};
+        wait->backoff = (struct ph_backoff){};
         return;
     }
     if (ph_backoff(&wait->backoff))
@@ -87,7 +87,7 @@ void ph_port_drain(struct ph_port *port)
     ph_lock(&port->lock);
     port->draining++;
     ph_watch_prompt(port);
-    for (struct ph_wait wait = {0}; !ph_watch_settled(port); ph_lock(&port->lock)) {
+    for (struct ph_wait wait = {}; !ph_watch_settled(port); ph_lock(&port->lock)) {
         ph_unlock(&port->lock);
         ph_wait_step(&wait);
     }

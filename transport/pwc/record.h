@@ -34,7 +34,7 @@ struct ph_record {
 PH_INLINE uint64_t ph_record_word(enum ph_record_kind kind, uint8_t detail, uint16_t channel,
                                   uint32_t size)
 {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the fields are placed by shifts");
+    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the fields are placed by shifts");
     return kind | (uint64_t)detail << 8 | (uint64_t)channel << 16 | (uint64_t)size << 32;
 }
 

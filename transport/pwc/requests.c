@@ -9,7 +9,7 @@
 void ph_requests_extend(struct ph_requests *queue)
 {
     struct ph_request_block *block = ph_alloc(sizeof *block);
-    block->next = NULL;
+    block->next = nullptr;
     *(queue->newest ? &queue->newest->next : &queue->oldest) = block;
     queue->newest = block;
 }

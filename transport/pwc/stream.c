@@ -10,7 +10,7 @@ enum {
     CONTEXT_BUDGET = 16 * 1024 * 1024, /* for all of a context's buffers */
 };
 
-_Alignas(PH_LINE_PAIR) atomic_int ph_open_contexts;
+alignas(PH_LINE_PAIR) atomic_int ph_open_contexts;
 
 /* A shared context's owner holds the lock already. */
 static void lock_as_owner(struct ph_context *context)
@@ -46,7 +46,7 @@ void ph_streams_free(struct ph_context *context)
     for (struct ph_stream *stream; (stream = SLIST_FIRST(&context->all));) {
         SLIST_REMOVE_HEAD(&context->all, in_all);
         ph_lock(&stream->peer->port->lock);
-        ph_peer_set_channel(stream->peer, context->channel, NULL);
+        ph_peer_set_channel(stream->peer, context->channel, nullptr);
         ph_unlock(&stream->peer->port->lock);
         ph_requests_free(&stream->requests);
         free(stream->buffer);
@@ -162,7 +162,7 @@ static void free_all_buffers(struct ph_context *context)
     for (struct ph_stream *stream = SLIST_FIRST(&context->all); stream;
          stream = SLIST_NEXT(stream, in_all)) {
         free(stream->buffer);
-        stream->buffer = NULL;
+        stream->buffer = nullptr;
         stream->capacity = 0;
     }
     context->buffer_bytes = context->buffer_count = 0;

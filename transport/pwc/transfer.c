@@ -76,7 +76,7 @@ void ph_transfer_left_source(struct ph_transfer *transfer)
     if (job->lent)
         return;
     ph_complete(job->rest.completion);
-    job->rest.completion = NULL;
+    job->rest.completion = nullptr;
 }
 
 void ph_transfer_finished(struct ph_transfer *transfer)
@@ -107,7 +107,7 @@ static bool issue_piece(struct job *job)
         access_record(job, write ? PH_RECORD_PUT : PH_RECORD_GET, bytes);
     struct ph_request request = {job->rest.local, bytes, &job->answered};
     if (!ph_outbox_try(job->peer, &record, sizeof record, job->rest.local, write ? bytes : 0,
-                       write ? NULL : &request))
+                       write ? nullptr : &request))
         return false;
     if (write)
         job->confirming = true;
@@ -134,14 +134,14 @@ static const struct ph_grant *find_grant(struct job *job)
         return &job->grant;
     }
     if (job->awaiting_grant)
-        return NULL;
+        return nullptr;
     const struct ph_grant *grant = ph_grant_recall(peer, job->rest.key, job->rest.address);
     if (!grant) {
         /* Naming the whole rest lets the target refuse an overrun before any byte moves. */
         struct ph_access_record record =
             access_record(job, PH_RECORD_KEY, ph_min(job->rest.bytes, UINT32_MAX));
         struct ph_request request = {&job->grant, sizeof job->grant, &job->granted};
-        job->awaiting_grant = ph_outbox_try(peer, &record, sizeof record, NULL, 0, &request);
+        job->awaiting_grant = ph_outbox_try(peer, &record, sizeof record, nullptr, 0, &request);
     }
     return grant;
 }
@@ -194,7 +194,7 @@ static bool advance(struct ph_peer *peer, struct ph_item *item)
     }
     if (job->confirming) {
         struct ph_record sync = {.kind = PH_RECORD_SYNC};
-        if (!ph_outbox_try(peer, &sync, sizeof sync, NULL, 0,
+        if (!ph_outbox_try(peer, &sync, sizeof sync, nullptr, 0,
                            &(struct ph_request){.completion = &job->answered}))
             return false;
         part_started(job);

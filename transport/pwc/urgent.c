@@ -23,7 +23,7 @@ void ph_send_urgent(struct ph_context *context, int rank, enum ph_service servic
     }
     static const char padding[8];
     uint64_t record = ph_record_word(PH_RECORD_MESSAGE, service, 0, header_bytes + payload_bytes);
-    struct iovec parts[] = {{0},
+    struct iovec parts[] = {{},
                             {&record, sizeof record},
                             {(void *)header, header_bytes},
                             {(void *)payload, payload_bytes},
@@ -40,7 +40,7 @@ void ph_notice_send(struct ph_context *context, struct ph_stream *stream, const 
 {
     if (ph_unlikely(in_batch ||
                     !ph_stream_bypass(context, stream,
-                                      (struct iovec[]){{0}, {(void *)records, bytes}}, 2))) {
+                                      (struct iovec[]){{}, {(void *)records, bytes}}, 2))) {
         if (!in_batch)
             records = memcpy(ph_stream_reserve(context, stream, bytes), records, bytes);
         ph_stream_commit(stream, records, bytes, false);

@@ -4,7 +4,6 @@
 #define PH_QUEUE_COMPLETION_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Embedded in the caller's own record of the operation. */
@@ -26,10 +25,7 @@ struct ph_counter {
 };
 
 void ph_counter_signal(struct ph_completion *);
-#define PH_COUNTER_INIT           \
-    {                             \
-        {ph_counter_signal}, 0, 0 \
-    }
+#define PH_COUNTER_INIT {{ph_counter_signal}, 0, 0}
 
 static inline bool ph_counter_done(const struct ph_counter *counter)
 {

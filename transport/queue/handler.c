@@ -1,6 +1,6 @@
 #include "transport/queue/handler.h"
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) int depth;
+[[gnu::tls_model("initial-exec")]] static thread_local int depth;
 
 static void run(const struct ph_handler_call *call)
 {

@@ -8,7 +8,7 @@
 struct ph_handler_call {
     void (*invoke)(const struct ph_handler_call *); /* knows the function's real type */
     void (*function)(void);
-    _Alignas(8) char event[56];
+    alignas(8) char event[56];
 };
 
 struct ph_handlers {

@@ -9,7 +9,7 @@ enum { FIRST_CHUNK = 64, MAX_CHUNKS = 32 };
 
 /* Apart from the data, where a program's overrun cannot reach it. */
 struct ph_packet {
-    _Alignas(PH_CACHE_LINE) char *address;
+    alignas(PH_CACHE_LINE) char *address;
     struct ph_packet_pool *pool;
     struct ph_packet *next;
     enum ph_packet_use use;
@@ -67,7 +67,7 @@ static struct ph_packet *make_packet(struct ph_packet_pool *pool)
 
 void *ph_packet_take(struct ph_packet_pool *pool, enum ph_packet_use use, size_t limit)
 {
-    void *address = NULL;
+    void *address = nullptr;
     ph_lock(&pool->lock);
     size_t taken = ph_packets_taken(pool, use);
     if (taken < limit) {
@@ -87,9 +87,9 @@ struct ph_packet *ph_packet_find(const void *address)
     for (const struct chunk *chunk = chunks, *end = chunks + chunk_count; chunk < end; chunk++) {
         size_t offset = (uintptr_t)address - (uintptr_t)chunk->memory;
         if (offset < chunk->used * packet_size)
-            return offset % packet_size ? NULL : &chunk->packets[offset / packet_size];
+            return offset % packet_size ? nullptr : &chunk->packets[offset / packet_size];
     }
-    return NULL;
+    return nullptr;
 }
 
 bool ph_packet_release(struct ph_packet *packet)

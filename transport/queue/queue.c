@@ -18,7 +18,7 @@ void ph_fifo_grow(struct ph_fifo *fifo, size_t element_bytes)
 void ph_fifo_clear(struct ph_fifo *fifo)
 {
     free(fifo->ring);
-    fifo->ring = NULL;
+    fifo->ring = nullptr;
     fifo->oldest = fifo->capacity = 0;
     atomic_store_explicit(&fifo->length, 0, memory_order_relaxed);
 }

@@ -17,7 +17,7 @@ struct ph_fifo {
 };
 
 /* A larger ring is given back once it is empty. */
-#define PH_FIFO_KEPT_BYTES (4 * PH_MIB)
+constexpr size_t PH_FIFO_KEPT_BYTES = 4 * PH_MIB;
 
 void ph_fifo_grow(struct ph_fifo *, size_t element_bytes);
 

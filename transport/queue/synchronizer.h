@@ -13,7 +13,7 @@ struct ph_synchronizer {
     size_t threshold, event_bytes;
     size_t first, capacity; /* in events */
     char *events;
-    _Alignas(8) char own_room[64]; /* so that the usual one needs no allocation */
+    alignas(8) char own_room[64]; /* so that the usual one needs no allocation */
 };
 
 void ph_synchronizer_init(struct ph_synchronizer *, size_t threshold, size_t event_bytes);

@@ -12,7 +12,7 @@ uint64_t seed = 1;
 struct test_case *test_cases;
 
 static const char *case_name = "main";
-static _Thread_local char activity[200];
+static thread_local char activity[200];
 static atomic_int case_failures;
 static atomic_bool failed;
 static uint64_t case_stream;
@@ -69,16 +69,15 @@ void give_up(const char *file, int line, const char *what)
     _exit(2);
 }
 
-static void report_hang(int signal_number)
+static void report_hang(int)
 {
-    (void)signal_number;
     give_up(__FILE__, __LINE__, "\"the case ends\"");
 }
 
 unsigned hang_seconds(void)
 {
     const char *limit = getenv("TEST_TIME_LIMIT");
-    return (limit ? strtoul(limit, NULL, 10) : 120) * 3 / 4;
+    return (limit ? strtoul(limit, nullptr, 10) : 120) * 3 / 4;
 }
 
 void run_case(const struct test_case *test)
@@ -90,7 +89,7 @@ void run_case(const struct test_case *test)
     case_stream = seed;
     for (const char *letter = test->name; *letter; letter++)
         case_stream = mix(case_stream, *letter);
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, nullptr);
     alarm(hang_seconds());
     test->run();
 }
@@ -210,7 +209,7 @@ int64_t memory_figure(const char *name)
     int64_t kib = -1;
     while (kib < 0 && fgets(line, sizeof line, status))
         if (strncmp(line, name, strlen(name)) == 0)
-            kib = strtoll(line + strlen(name) + 1, NULL, 10);
+            kib = strtoll(line + strlen(name) + 1, nullptr, 10);
     fclose(status);
     REQUIRE(kib >= 0);
     return kib * 1024;

@@ -3,16 +3,15 @@
 #define TESTS_SHMEM_CHECK_H
 
 #include <shmem.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define KIB ((size_t)1 << 10)
-#define MIB ((size_t)1 << 20)
-#define GIB ((size_t)1 << 30)
+constexpr size_t KIB = (size_t)1 << 10;
+constexpr size_t MIB = (size_t)1 << 20;
+constexpr size_t GIB = (size_t)1 << 30;
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* This PE, the size of the job, and the neighbours in a ring. */
@@ -38,19 +37,18 @@ void run_case(const struct test_case *test);
 /* The exit status: 1 if a check has failed on this PE. */
 int verdict(void);
 
-#define CASE(name)                                            \
-    static void name(void);                                   \
-    __attribute__((constructor)) static void add_##name(void) \
-    {                                                         \
-        static struct test_case test = {#name, name, NULL};   \
-        add_case(&test);                                      \
-    }                                                         \
+#define CASE(name)                                             \
+    static void name(void);                                    \
+    [[gnu::constructor]] static void add_##name(void)          \
+    {                                                          \
+        static struct test_case test = {#name, name, nullptr}; \
+        add_case(&test);                                       \
+    }                                                          \
     static void name(void)
 
 /* Says what this thread is doing; a failure or a hang repeats it. */
-__attribute__((format(printf, 1, 2))) void describe(const char *format, ...);
-__attribute__((format(printf, 3, 4))) void fail(const char *file, int line, const char *format,
-                                                ...);
+[[gnu::format(printf, 1, 2)]] void describe(const char *format, ...);
+[[gnu::format(printf, 3, 4)]] void fail(const char *file, int line, const char *format, ...);
 bool check_range(const char *file, int line, const char *what, int64_t actual, int64_t least,
                  int64_t most);
 bool check_equal(const char *file, int line, const char *what, int64_t actual, int64_t expected);
@@ -60,7 +58,7 @@ void check_pattern(const char *file, int line, const char *what, const void *act
                    uint64_t key);
 void check_filled(const char *file, int line, const char *what, const void *actual, size_t bytes,
                   unsigned char byte);
-_Noreturn void give_up(const char *file, int line, const char *what);
+[[noreturn]] void give_up(const char *file, int line, const char *what);
 
 #define CHECK(condition) check_equal(__FILE__, __LINE__, #condition, (condition) != 0, 1)
 #define CHECK_EQ(actual, expected) check_equal(__FILE__, __LINE__, #actual, actual, expected)

@@ -2,7 +2,7 @@
 #include <shmem.h>
 
 #define HOLDS(name, condition) typedef char name[(condition) ? 1 : -1]
-#define IS_BIT(flag) ((flag) > 0 && ((flag) & ((flag)-1)) == 0)
+#define IS_BIT(flag) ((flag) > 0 && ((flag) & ((flag) - 1)) == 0)
 #define DISTINCT_BITS(a, b) (IS_BIT(a) && IS_BIT(b) && (a) != (b))
 #define HAS_TWIN(name) HOLDS(twin_of_##name, _SHMEM_##name == SHMEM_##name);
 #define IS_SYNC_SIZE(name) HOLDS(size_of_##name, SHMEM_##name##_SYNC_SIZE == SHMEM_SYNC_SIZE);

@@ -46,11 +46,11 @@ int main(int argc, char **argv)
     REQUIRE(argc == 3);
     bool mpi_starts = strcmp(argv[1], "mpi") == 0, mpi_ends = strcmp(argv[2], "mpi") == 0;
     if (mpi_starts)
-        MPI_Init(NULL, NULL);
+        MPI_Init(nullptr, nullptr);
     start();
     use_shmem();
     if (!mpi_starts)
-        MPI_Init(NULL, NULL);
+        MPI_Init(nullptr, nullptr);
     use_both();
     if (mpi_ends) {
         MPI_Finalize();

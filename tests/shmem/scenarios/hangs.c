@@ -5,9 +5,8 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-static void exit_with_3(int signal_number)
+static void exit_with_3(int)
 {
-    (void)signal_number;
     exit(3); /* NOLINT(bugprone-signal-handler): programs do it, so the library must cope */
 }
 
@@ -16,8 +15,8 @@ CASE(exit_from_a_signal_handler)
 {
     static char dest[MIB];
     start();
-    char *trap = mmap(NULL, sizeof dest, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = exit_with_3}, NULL);
+    char *trap = mmap(nullptr, sizeof dest, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = exit_with_3}, nullptr);
     if (me == 0)
         shmem_putmem(dest, trap, sizeof dest, 1);
     shmem_barrier_all();
@@ -28,7 +27,7 @@ static void shrink_datagram_sockets(void)
     for (int descriptor = 0, type; descriptor < 256; descriptor++) {
         if (getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0 &&
             type == SOCK_DGRAM)
-            setsockopt(descriptor, SOL_SOCKET, SO_SNDBUF, &(int){0}, sizeof(int));
+            setsockopt(descriptor, SOL_SOCKET, SO_SNDBUF, &(int){}, sizeof(int));
     }
 }
 

@@ -91,7 +91,7 @@ CASE(repeated_init)
         memset(symmetric_memory(8 * MIB), 1, 8 * MIB);
         shmem_team_t team;
         shmem_ctx_t ctx;
-        REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, NULL, 0, &team) == 0);
+        REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, nullptr, 0, &team) == 0);
         REQUIRE(shmem_team_create_ctx(team, 0, &ctx) == 0);
         shmem_set_lock(&lock);
         shmem_clear_lock(&lock);
@@ -161,7 +161,7 @@ CASE(exit_without_finalize)
     read_from_leavers();
 }
 
-static _Noreturn void wait_for_ever(void)
+[[noreturn]] static void wait_for_ever(void)
 {
     static int never;
     shmem_int_wait_until(&never, SHMEM_CMP_NE, 0);
@@ -203,7 +203,7 @@ CASE(global_exit)
     FILE *file = fopen(path, "w");
     REQUIRE(file);
     fprintf(file, "file of PE %d\n", me);
-    setvbuf(stdout, NULL, _IOFBF, 4096);
+    setvbuf(stdout, nullptr, _IOFBF, 4096);
     printf("output of PE %d\n", me);
     if (me == 0)
         shmem_set_lock(&lock);
@@ -241,9 +241,8 @@ CASE(global_exit_from_all)
     shmem_global_exit(10 + shmem_my_pe());
 }
 
-static void *exit_with_6(void *unused)
+static void *exit_with_6(void *)
 {
-    (void)unused;
     puts("leaving");
     shmem_global_exit(6);
 }
@@ -254,7 +253,7 @@ CASE(global_exit_from_a_thread)
     pthread_t thread;
     REQUIRE(shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided) == 0);
     if (shmem_my_pe() == 0)
-        REQUIRE(pthread_create(&thread, NULL, exit_with_6, NULL) == 0);
+        REQUIRE(pthread_create(&thread, nullptr, exit_with_6, nullptr) == 0);
     wait_for_ever();
 }
 
@@ -275,7 +274,7 @@ static void touch_in_child(void)
 
 static void check_child(void (*body)(void))
 {
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     REQUIRE(child >= 0);
     if (child == 0) {
@@ -336,7 +335,7 @@ static void check_snapshot(void)
 
 CASE(children)
 {
-    REQUIRE(pthread_atfork(NULL, NULL, touch_in_child) == 0);
+    REQUIRE(pthread_atfork(nullptr, nullptr, touch_in_child) == 0);
     start();
     /* Written by the neighbour, so these pages have never been touched by this process. */
     char *sixes = memset(private_memory(MIB / 2), 6, MIB / 2);
@@ -366,7 +365,7 @@ CASE(children_before_init_and_under_start_pes)
 {
     inherited = 6;
     memset(inherited_array, 6, MIB / 2);
-    REQUIRE(pthread_atfork(NULL, NULL, touch_in_child) == 0);
+    REQUIRE(pthread_atfork(nullptr, nullptr, touch_in_child) == 0);
     check_fork();
     start_pes(0);
     learn_place();
@@ -395,7 +394,7 @@ CASE(different_executables)
         CHECK_EQ(shmem_addr_accessible(&global, pe), same);
         CHECK_EQ(shmem_pe_accessible(pe), same);
         if (!same)
-            CHECK(shmem_ptr(&global, pe) == NULL);
+            CHECK(shmem_ptr(&global, pe) == nullptr);
         shmem_long_atomic_add(&words[0], 1 + me, pe);
     }
     shmem_barrier_all();

@@ -14,7 +14,7 @@ const char *argument(int index)
 
 long long number_argument(int index)
 {
-    return strtoll(argument(index), NULL, 0);
+    return strtoll(argument(index), nullptr, 0);
 }
 
 void check_communication(void)

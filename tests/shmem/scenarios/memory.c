@@ -146,15 +146,15 @@ CASE(impossible_requests)
                             SIZE_MAX / 2 + 1, 4 * physical, smallest_heap + 1};
     for (size_t i = 0; i < LENGTH(sizes); i++) {
         describe("%zu bytes", sizes[i]);
-        CHECK(shmem_malloc(sizes[i]) == NULL);
-        CHECK(shmem_align(MIB, sizes[i]) == NULL);
-        CHECK(shmem_realloc(kept, sizes[i]) == NULL);
+        CHECK(shmem_malloc(sizes[i]) == nullptr);
+        CHECK(shmem_align(MIB, sizes[i]) == nullptr);
+        CHECK(shmem_realloc(kept, sizes[i]) == nullptr);
     }
     describe("bad factors and alignments");
-    CHECK(shmem_calloc(SIZE_MAX / 2 + 2, 2) == NULL);
-    CHECK(shmem_align(0, 8) == NULL);
-    CHECK(shmem_align(3, 8) == NULL);
-    CHECK(shmem_align((size_t)1 << 62, 8) == NULL);
+    CHECK(shmem_calloc(SIZE_MAX / 2 + 2, 2) == nullptr);
+    CHECK(shmem_align(0, 8) == nullptr);
+    CHECK(shmem_align(3, 8) == nullptr);
+    CHECK(shmem_align((size_t)1 << 62, 8) == nullptr);
     CHECK_PATTERN(kept, 1000, me);
     check_communication();
     shmem_free(kept);
@@ -164,7 +164,7 @@ CASE(impossible_requests)
 CASE(one_refusal)
 {
     start();
-    CHECK(shmem_malloc(number_argument(0)) == NULL);
+    CHECK(shmem_malloc(number_argument(0)) == nullptr);
     check_communication();
     shmem_finalize();
 }
@@ -190,7 +190,7 @@ CASE(heap_fills_up)
     CHECK_RANGE(size, 64 * MIB, number_argument(0));
     char *block = shmem_malloc(size);
     check_both_ends(block, size);
-    CHECK(shmem_malloc(MIB) == NULL);
+    CHECK(shmem_malloc(MIB) == nullptr);
     free(private_memory(256 * MIB));
     shmem_free(block);
     check_communication();
@@ -204,7 +204,7 @@ CASE(teams_give_their_memory_back)
     start();
     for (long i = 0; i < 3000; i++) {
         shmem_team_t team;
-        REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, NULL, 0, &team) == 0);
+        REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, nullptr, 0, &team) == 0);
         total = i;
         shmem_long_sum_reduce(team, &total, &total, 1);
         CHECK_EQ(total, i * npes);
@@ -254,7 +254,7 @@ CASE(a_pe_is_small)
 CASE(beyond_32_bits)
 {
     size_t size = 4 * GIB + 4096;
-    long pair[2] = {7, 8}, back[2] = {0};
+    long pair[2] = {7, 8}, back[2] = {};
     start();
     char *block = symmetric_memory(size);
     shmem_long_iput((long *)block, pair, 4 * GIB / sizeof(long), 1, 2, right);
@@ -281,7 +281,7 @@ static void *continue_later(void *pid)
 {
     usleep(700000);
     kill(*(pid_t *)pid, SIGCONT);
-    return NULL;
+    return nullptr;
 }
 
 /* PE 0 sends far more than it may hold while the last PE is stopped. All hosts share their pids. */
@@ -301,7 +301,7 @@ CASE(stopped_receiver)
         int64_t before = memory_figure("VmRSS");
         pthread_t waker;
         stop_process(receiver);
-        REQUIRE(pthread_create(&waker, NULL, continue_later, &receiver) == 0);
+        REQUIRE(pthread_create(&waker, nullptr, continue_later, &receiver) == 0);
         for (int lap = 1; lap <= LAPS; lap++) {
             fill_pattern(source, sizeof window, lap);
             for (size_t at = 0; at < sizeof window; at += PIECE)
@@ -309,7 +309,7 @@ CASE(stopped_receiver)
             shmem_long_atomic_inc(&laps, npes - 1);
             shmem_fence();
         }
-        pthread_join(waker, NULL);
+        pthread_join(waker, nullptr);
         CHECK_RANGE(memory_figure("VmHWM"), 0, before + 64 * MIB);
         free(source);
     }

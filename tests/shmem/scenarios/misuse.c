@@ -2,7 +2,7 @@
 #include "tests/shmem/scenarios/scenarios.h"
 
 static long words[8], results[64], sync_array[SHMEM_SYNC_SIZE];
-static const long constant = 1;
+constexpr long constant = 1;
 static uint64_t signal_word;
 
 static bool is(const char *mistake)
@@ -16,7 +16,7 @@ static void misuse_addresses(long *block)
     if (is("put_to_stack"))
         shmem_long_put(&on_stack, words, 1, 0);
     else if (is("p_to_null"))
-        shmem_long_p(NULL, 1, 0);
+        shmem_long_p(nullptr, 1, 0);
     else if (is("g_from_malloc"))
         shmem_long_g(private_memory(8), 0);
     else if (is("atomic_on_stack"))
@@ -62,7 +62,7 @@ static void misuse_arguments(long *block, shmem_team_t alone)
     else if (is("test_comparison"))
         shmem_long_test(words, -1, 0);
     else if (is("test_any_comparison"))
-        shmem_long_test_any(words, 2, NULL, 99, 0);
+        shmem_long_test_any(words, 2, nullptr, 99, 0);
     else if (is("signal_operator"))
         shmem_long_put_signal(words, words, 1, &signal_word, 1, 99, 0);
     else if (is("invalid_context"))
@@ -114,7 +114,7 @@ CASE(misuse)
     shmem_team_t alone;
     start();
     long *block = symmetric_memory(64);
-    REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, npes - 1, 1, 1, NULL, 0, &alone) == 0);
+    REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, npes - 1, 1, 1, nullptr, 0, &alone) == 0);
     if (me == npes - 1) {
         misuse_addresses(block);
         misuse_arguments(block, alone);

@@ -263,7 +263,7 @@ CASE(names_collective)
 /* A random routine with this operation and these traits, if there is one. */
 static const struct routine *draw_routine(enum op op, unsigned traits)
 {
-    const struct routine *chosen = NULL;
+    const struct routine *chosen = nullptr;
     int candidates = 0;
     for (const struct routine *routine = typed_routines; routine->name; routine++)
         if (routine->family == COLLECTIVE && routine->op == op &&
@@ -277,7 +277,7 @@ static const struct routine *draw_any_routine(void)
     static const enum op ops[] = {ADD,      ADD,     AND,       OR,        XOR,     MAX,
                                   MIN,      PROD,    INSCAN,    EXSCAN,    COLLECT, FCOLLECT,
                                   ALLTOALL, COLLECT, BROADCAST, BROADCAST, ALLTOALL};
-    const struct routine *routine = NULL;
+    const struct routine *routine = nullptr;
     while (!routine) {
         unsigned traits = draw(4) ? 0 : ACTIVE_SET;
         traits |= draw(3) ? 0 : STRIDED;

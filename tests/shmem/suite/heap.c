@@ -22,7 +22,7 @@ static void fill_remotely(struct block *block)
 
 static void allocate(struct block *block, size_t size)
 {
-    size_t alignment = _Alignof(max_align_t);
+    size_t alignment = alignof(max_align_t);
     int how = draw(8);
     describe("allocation %d of %zu bytes", how, size);
     if (how == 0)
@@ -33,7 +33,7 @@ static void allocate(struct block *block, size_t size)
         block->bytes = shmem_malloc_with_hints(size, draw(2) ? SHMEM_MALLOC_ATOMICS_REMOTE
                                                              : SHMEM_MALLOC_SIGNAL_REMOTE);
     else if (how == 3)
-        block->bytes = shmem_realloc(NULL, size);
+        block->bytes = shmem_realloc(nullptr, size);
     else if (how < 6)
         block->bytes = (how == 4 ? shmem_align : shmemalign)(alignment <<= draw(12), size);
     else
@@ -53,7 +53,7 @@ static void resize(struct block *block, size_t size)
     describe("resizing from %zu to %zu bytes", block->size, size);
     block->bytes = (draw(2) ? shmem_realloc : shrealloc)(block->bytes, size);
     REQUIRE(block->bytes);
-    CHECK_EQ((uintptr_t)block->bytes % _Alignof(max_align_t), 0);
+    CHECK_EQ((uintptr_t)block->bytes % alignof(max_align_t), 0);
     CHECK_PATTERN(block->bytes, size < block->size ? size : block->size, block->key + me);
     shmem_sync_all();
     block->size = size;
@@ -68,13 +68,13 @@ static void release(struct block *block)
     if (draw(3))
         (draw(2) ? shmem_free : shfree)(block->bytes);
     else
-        CHECK(shmem_realloc(block->bytes, 0) == NULL);
-    block->bytes = NULL;
+        CHECK(shmem_realloc(block->bytes, 0) == nullptr);
+    block->bytes = nullptr;
 }
 
 CASE(heap_random_pattern)
 {
-    struct block blocks[40] = {0};
+    struct block blocks[40] = {};
     size_t used = shmemx_heap_used();
     uint64_t sizes = draw(UINT64_MAX);
     for (int step = 0; step < 250; step++) {
@@ -101,13 +101,13 @@ CASE(heap_size_zero_is_null_with_no_barrier)
 {
     if (me != npes - 1)
         return;
-    CHECK(shmem_malloc(0) == NULL);
-    CHECK(shmem_malloc_with_hints(0, 0) == NULL);
-    CHECK(shmem_calloc(0, 8) == NULL);
-    CHECK(shmem_calloc(8, 0) == NULL);
-    CHECK(shmem_align(64, 0) == NULL);
-    CHECK(shmem_realloc(NULL, 0) == NULL);
-    shmem_free(NULL);
+    CHECK(shmem_malloc(0) == nullptr);
+    CHECK(shmem_malloc_with_hints(0, 0) == nullptr);
+    CHECK(shmem_calloc(0, 8) == nullptr);
+    CHECK(shmem_calloc(8, 0) == nullptr);
+    CHECK(shmem_align(64, 0) == nullptr);
+    CHECK(shmem_realloc(nullptr, 0) == nullptr);
+    shmem_free(nullptr);
 }
 
 CASE(heap_aligns_addresses)

@@ -11,7 +11,7 @@ void *cleared_area(enum memory memory, int index, size_t bytes)
 shmem_team_t split(shmem_team_t parent, int first, int stride, int size)
 {
     shmem_team_t team;
-    REQUIRE(shmem_team_split_strided(parent, first, stride, size, NULL, 0, &team) == 0);
+    REQUIRE(shmem_team_split_strided(parent, first, stride, size, nullptr, 0, &team) == 0);
     return team;
 }
 

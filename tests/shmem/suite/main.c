@@ -9,7 +9,7 @@
 #include <getopt.h>
 #include <time.h>
 
-static _Alignas(64) char global_areas[AREAS][AREA_BYTES];
+static alignas(64) char global_areas[AREAS][AREA_BYTES];
 static char *heap_areas;
 
 void *area(enum memory memory, int index)
@@ -59,15 +59,15 @@ static void run_cases(const char *prefix, bool threads, bool verbose)
 int main(int argc, char **argv)
 {
     int threads = 0, verbose = 0, provided;
-    const struct option options[] = {{"seed", required_argument, NULL, 's'},
+    const struct option options[] = {{"seed", required_argument, nullptr, 's'},
                                      {"threads", no_argument, &threads, 1},
                                      {"verbose", no_argument, &verbose, 1},
-                                     {0}};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+                                     {}};
+    for (int option; (option = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
         if (option == '?')
             return 2;
         if (option == 's')
-            seed = strtoull(optarg, NULL, 0);
+            seed = strtoull(optarg, nullptr, 0);
     }
     if (threads) {
         REQUIRE(shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided) == 0);

@@ -73,7 +73,7 @@ static void check_settled_values(const struct routine *routine, void *ivars, voi
     struct call call = {.dest = ivars, .value = values, .indices = indices};
     call.cmp = routine->op == CHANGE ? SHMEM_CMP_NE : comparisons[draw(LENGTH(comparisons))];
     call.count = takes_one(routine) ? 1 : draw(MOST + 1);
-    call.status = takes_one(routine) || draw(2) ? NULL : status;
+    call.status = takes_one(routine) || draw(2) ? nullptr : status;
     fill_samples(type, values, MOST, draw(UINT64_MAX));
     fill_samples(type, ivars, MOST, draw(UINT64_MAX));
     unsigned included = 0, satisfied = 0;
@@ -88,7 +88,7 @@ static void check_settled_values(const struct routine *routine, void *ivars, voi
         satisfied |= satisfies(compare(type, load(type, ivars, i), value), call.cmp) << i;
     }
     if (call.count == 0 && draw(2))
-        call.dest = NULL;
+        call.dest = nullptr;
     check_answer(routine, &call, included, satisfied);
     CHECK_BYTES(status, status_before, call.count * sizeof(int));
 }
@@ -141,8 +141,8 @@ CASE(wait_any_is_fair_between_interleaved_arrays)
     static int first[4] = {1, 1, 1, 1}, second[4] = {1, 1, 1, 1};
     unsigned seen_first = 0, seen_second = 0;
     for (int i = 0; i < 1000; i++) {
-        seen_first |= 1U << shmem_int_wait_until_any(first, 4, NULL, SHMEM_CMP_EQ, 1) % 32;
-        seen_second |= 1U << shmem_int_test_any(second, 4, NULL, SHMEM_CMP_EQ, 1) % 32;
+        seen_first |= 1U << shmem_int_wait_until_any(first, 4, nullptr, SHMEM_CMP_EQ, 1) % 32;
+        seen_second |= 1U << shmem_int_test_any(second, 4, nullptr, SHMEM_CMP_EQ, 1) % 32;
     }
     CHECK_EQ(seen_first, 0xf);
     CHECK_EQ(seen_second, 0xf);

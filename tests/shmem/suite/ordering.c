@@ -221,7 +221,7 @@ CASE(order_syncs_publish_stores)
     static long sync[SHMEM_BARRIER_SYNC_SIZE], stage;
     int parity = me % 2, size = (npes + 1 - parity) / 2, next = me + 2 < npes ? me + 2 : parity;
     shmem_team_t row, team;
-    REQUIRE(shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, NULL, 0, &row, NULL, 0, &team) == 0);
+    REQUIRE(shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, nullptr, 0, &row, nullptr, 0, &team) == 0);
     stage = 0;
     shmem_sync_all();
     for (long round = 0; round < 6 * 20; round++) {
@@ -249,7 +249,7 @@ CASE(order_syncs_publish_stores)
     shmem_team_destroy(team);
 }
 
-#define SLICE (192 * KIB)
+constexpr size_t SLICE = 192 * KIB;
 
 /* A model of this PE's slice on one target, and the step that changes or reads both. */
 static void random_step(uint64_t *stream, char *slice, char *model, const char *noise, int pe)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 static const long constants[] = {11, 22, 33};
-static const char *const relocated_constants[] = {"a", NULL, "c"};
+static const char *const relocated_constants[] = {"a", nullptr, "c"};
 static long initialized = 1234;
 
 CASE(queries_describe_the_job)
@@ -56,7 +56,7 @@ CASE(queries_tell_what_is_accessible)
         CHECK_EQ(shmem_addr_accessible(&on_stack, pe), 0);
         CHECK_EQ(shmem_addr_accessible(private, pe), 0);
         CHECK_EQ(shmem_addr_accessible(stdout, pe), 0); /* data of a shared library */
-        CHECK_EQ(shmem_addr_accessible(NULL, pe), 0);
+        CHECK_EQ(shmem_addr_accessible(nullptr, pe), 0);
     }
     free(private);
 }
@@ -86,7 +86,7 @@ CASE(rma_reads_constants_and_initialized_globals)
     shmem_long_get(copy, constants, LENGTH(constants), right);
     CHECK_BYTES(copy, constants, sizeof constants);
     shmem_getmem(&pointer, &relocated_constants[1], sizeof pointer, right);
-    CHECK(pointer == NULL);
+    CHECK(pointer == nullptr);
     long *received = area(HEAP, 0);
     CHECK_EQ(shmem_long_broadcast(SHMEM_TEAM_WORLD, received, constants, 3, npes - 1), 0);
     CHECK_BYTES(received, constants, sizeof constants);
@@ -96,7 +96,8 @@ CASE(rma_local_side_is_any_memory)
 {
     enum { BYTES = 200001 };
     char on_stack[BYTES], *target = (char *)area(HEAP, 0) + 3;
-    char *read_only = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *read_only =
+        mmap(nullptr, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(read_only != MAP_FAILED);
     fill_pattern(read_only + 1, BYTES, me);
     REQUIRE(mprotect(read_only, MIB, PROT_READ) == 0);
@@ -119,7 +120,7 @@ CASE(generics_evaluate_each_argument_once)
     static volatile int flag = 1;
     static volatile long lock;
     static uint64_t signal;
-    int uses[4] = {0};
+    int uses[4] = {};
     shmem_p((uses[0]++, &word), (uses[1]++, 5), (uses[2]++, me));
     shmem_quiet();
     CHECK_EQ(shmem_g((uses[3]++, SHMEM_CTX_DEFAULT), (uses[0]++, &word), (uses[2]++, me)), 5);

@@ -42,4 +42,4 @@ extern "C" {
     {#NAME SPELLING, FAMILY, OP, TRAITS, TYPE_##N, call_##NAME},
 const struct routine TABLE[] = {
 #include "tests/shmem/suite/routines.def"
-    {NULL, RMA, PUT, 0, TYPE_int, NULL}};
+    {nullptr, RMA, PUT, 0, TYPE_int, nullptr}};

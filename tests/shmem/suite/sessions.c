@@ -5,7 +5,7 @@ enum update { ADD, AND, OR, XOR, INC, UPDATES };
 
 static void start_batch(shmem_ctx_t ctx)
 {
-    shmem_ctx_session_start(ctx, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+    shmem_ctx_session_start(ctx, SHMEM_CTX_SESSION_BATCH, nullptr, 0);
 }
 
 #define DEFINE_UPDATE(BITS)                                                                \

@@ -5,7 +5,7 @@
 #include "tests/shmem/common/check.h"
 
 enum { MOST_PES = 64, AREAS = 3, UNTOUCHED = 0xa5 };
-#define AREA_BYTES (6 * MIB)
+constexpr size_t AREA_BYTES = 6 * MIB;
 
 enum memory { HEAP, GLOBALS, MEMORIES };
 

@@ -131,14 +131,14 @@ CASE(teams_refuse_bad_splits)
         const int *t = triplets[i];
         describe("split by %d, %d, %d", t[0], t[1], t[2]);
         team = SHMEM_TEAM_WORLD;
-        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, t[0], t[1], t[2], NULL, 0, &team) != 0);
+        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, t[0], t[1], t[2], nullptr, 0, &team) != 0);
         CHECK(team == SHMEM_TEAM_INVALID);
     }
     for (int xrange = -1; xrange <= 1; xrange++) {
         describe("xrange %d", xrange);
         shmem_team_t parent = xrange == 1 ? SHMEM_TEAM_INVALID : SHMEM_TEAM_WORLD;
         team = other = SHMEM_TEAM_WORLD;
-        CHECK(shmem_team_split_2d(parent, xrange, NULL, 0, &team, NULL, 0, &other) != 0);
+        CHECK(shmem_team_split_2d(parent, xrange, nullptr, 0, &team, nullptr, 0, &other) != 0);
         CHECK(team == SHMEM_TEAM_INVALID && other == SHMEM_TEAM_INVALID);
     }
 }
@@ -148,13 +148,13 @@ CASE(teams_invalid_handles_get_return_codes)
     shmem_team_config_t config;
     shmem_team_t team = SHMEM_TEAM_WORLD;
     shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;
-    CHECK(shmem_team_split_strided(SHMEM_TEAM_INVALID, 0, 1, 1, NULL, 0, &team) != 0);
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_INVALID, 0, 1, 1, nullptr, 0, &team) != 0);
     CHECK(team == SHMEM_TEAM_INVALID);
     CHECK_EQ(shmem_team_my_pe(SHMEM_TEAM_INVALID), -1);
     CHECK_EQ(shmem_team_n_pes(SHMEM_TEAM_INVALID), -1);
     CHECK_EQ(shmem_team_translate_pe(SHMEM_TEAM_INVALID, 0, SHMEM_TEAM_WORLD), -1);
     CHECK_EQ(shmem_team_translate_pe(SHMEM_TEAM_WORLD, 0, SHMEM_TEAM_INVALID), -1);
-    CHECK(shmem_team_ptr(SHMEM_TEAM_INVALID, area(HEAP, 0), 0) == NULL);
+    CHECK(shmem_team_ptr(SHMEM_TEAM_INVALID, area(HEAP, 0), 0) == nullptr);
     CHECK(shmem_team_get_config(SHMEM_TEAM_INVALID, SHMEM_TEAM_NUM_CONTEXTS, &config) != 0);
     CHECK(shmem_team_create_ctx(SHMEM_TEAM_INVALID, 0, &ctx) != 0);
     CHECK(ctx == SHMEM_CTX_INVALID);
@@ -163,13 +163,13 @@ CASE(teams_invalid_handles_get_return_codes)
     team = SHMEM_TEAM_WORLD;
     CHECK(shmem_ctx_get_team(SHMEM_CTX_INVALID, &team) != 0);
     CHECK(team == SHMEM_TEAM_INVALID);
-    shmem_ctx_session_start(SHMEM_CTX_INVALID, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+    shmem_ctx_session_start(SHMEM_CTX_INVALID, SHMEM_CTX_SESSION_BATCH, nullptr, 0);
     shmem_ctx_session_stop(SHMEM_CTX_INVALID);
     shmem_ctx_fence(SHMEM_CTX_INVALID);
     shmem_ctx_quiet(SHMEM_CTX_INVALID);
     shmem_ctx_destroy(SHMEM_CTX_INVALID);
-    shmem_pe_quiet(NULL, 0);
-    shmem_ctx_pe_quiet(SHMEM_CTX_DEFAULT, NULL, 0);
+    shmem_pe_quiet(nullptr, 0);
+    shmem_ctx_pe_quiet(SHMEM_CTX_DEFAULT, nullptr, 0);
 }
 
 CASE(teams_by_the_thousand)
@@ -256,7 +256,7 @@ CASE(contexts_sessions_change_no_result)
         long *words = cleared_area(HEAP, 0, 2 * sizeof(long));
         shmem_ctx_session_config_t config = {.total_ops = 10};
         shmem_ctx_session_stop(ctx);
-        shmem_ctx_session_start(ctx, 0, NULL, 0);
+        shmem_ctx_session_start(ctx, 0, nullptr, 0);
         shmem_ctx_session_start(ctx, SHMEM_CTX_SESSION_BATCH, &config, SHMEM_CTX_SESSION_TOTAL_OPS);
         for (int op = 0; op < 100; op++)
             shmem_ctx_long_atomic_inc(ctx, &words[0], right);

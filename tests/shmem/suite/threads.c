@@ -16,7 +16,7 @@ static void *run_thread(void *argument)
     struct thread *thread = argument;
     describe("thread %d", thread->index);
     thread->body(thread->index);
-    return NULL;
+    return nullptr;
 }
 
 static void in_threads(void (*body)(int index))
@@ -24,10 +24,10 @@ static void in_threads(void (*body)(int index))
     struct thread threads[THREADS];
     for (int i = 0; i < THREADS; i++) {
         threads[i] = (struct thread){.body = body, .index = i};
-        REQUIRE(pthread_create(&threads[i].handle, NULL, run_thread, &threads[i]) == 0);
+        REQUIRE(pthread_create(&threads[i].handle, nullptr, run_thread, &threads[i]) == 0);
     }
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i].handle, NULL);
+        pthread_join(threads[i].handle, nullptr);
 }
 
 static shmem_ctx_t common_context;

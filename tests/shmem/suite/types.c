@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#define INTEGER_ROW(N, T) [TYPE_##N] = {(T)-1 < (T)1 ? SIGNED : UNSIGNED, sizeof(T)},
+#define INTEGER_ROW(N, T) [TYPE_##N] = {(T) - 1 < (T)1 ? SIGNED : UNSIGNED, sizeof(T)},
 #define REAL_ROW(N, T) [TYPE_##N] = {REAL, sizeof(T)},
 #define COMPLEX_ROW(N, T) [TYPE_##N] = {COMPLEX, sizeof(T)},
 const struct type types[] = {INTEGER_TYPES(INTEGER_ROW) REAL_TYPES(REAL_ROW)

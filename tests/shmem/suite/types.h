@@ -2,7 +2,6 @@
 #ifndef TESTS_SHMEM_TYPES_H
 #define TESTS_SHMEM_TYPES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -18,13 +18,13 @@ enum {
 enum memory { HEAP, GLOBALS, MEMORIES };
 
 struct mailbox {
-    _Alignas(8) char data[LANE_BYTES];
+    alignas(8) char data[LANE_BYTES];
     uint64_t flag;
 };
 
 /* What the threads with one number share. There is one in the heap and one among the globals. */
 struct arena {
-    _Alignas(8) char lanes[MOST_PES][LANE_BYTES]; /* each is touched by one PE only */
+    alignas(8) char lanes[MOST_PES][LANE_BYTES]; /* each is touched by one PE only */
     struct mailbox mailboxes[LETTERS];
     uint64_t source[LANE_BYTES / 8], dest[LANE_BYTES / 8];
     uint64_t records[LOCKS][RECORD_WORDS];

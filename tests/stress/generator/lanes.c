@@ -171,7 +171,7 @@ static void update_in_session(struct worker *worker, struct access access)
 {
     struct place place = prepare(worker, &access);
     uint64_t *remote = (uint64_t *)place.remote, *model = (uint64_t *)place.model;
-    shmem_ctx_session_start(place.context, SHMEM_CTX_SESSION_BATCH, NULL, 0);
+    shmem_ctx_session_start(place.context, SHMEM_CTX_SESSION_BATCH, nullptr, 0);
     for (size_t count = 16 + draw_size(&worker->own, 1500); count; count--) {
         size_t word = draw_from(&worker->own, access.bytes / 8);
         shmem_ctx_uint64_atomic_add(place.context, remote + word, worker->own, access.pe);

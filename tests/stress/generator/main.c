@@ -69,7 +69,7 @@ static void *work(void *argument)
     complete_all(worker);
     for (int i = 1; i < CONTEXTS; i++)
         shmem_ctx_destroy(worker->contexts[i]);
-    return NULL;
+    return nullptr;
 }
 
 static void clear(struct arena *arena)
@@ -94,7 +94,8 @@ static void set_up(struct worker *worker, int number)
         clear(worker->arenas[memory]);
     int first = draw(2) ? 0 : draw(npes), stride = 1 + draw(2);
     REQUIRE(shmem_team_split_strided(SHMEM_TEAM_WORLD, first, stride,
-                                     (npes - 1 - first) / stride + 1, NULL, 0, &worker->team) == 0);
+                                     (npes - 1 - first) / stride + 1, nullptr, 0,
+                                     &worker->team) == 0);
 }
 
 static void check_and_release(struct worker *worker)
@@ -129,10 +130,10 @@ static void play_round(void)
         set_up(&workers[i], i);
     shmem_barrier_all();
     for (int i = 1; i < count; i++)
-        REQUIRE(pthread_create(&others[i], NULL, work, &workers[i]) == 0);
+        REQUIRE(pthread_create(&others[i], nullptr, work, &workers[i]) == 0);
     work(&workers[0]);
     for (int i = 1; i < count; i++)
-        pthread_join(others[i], NULL);
+        pthread_join(others[i], nullptr);
     shmem_barrier_all();
     for (int i = 0; i < count; i++)
         check_and_release(&workers[i]);
@@ -141,8 +142,8 @@ static void play_round(void)
 int main(int argc, char **argv)
 {
     REQUIRE(argc >= 4);
-    seed = strtoull(argv[1], NULL, 0);
-    threads = strtol(argv[3], NULL, 0);
+    seed = strtoull(argv[1], nullptr, 0);
+    threads = strtol(argv[3], nullptr, 0);
     careless = argc > 4;
     int provided;
     REQUIRE(shmem_init_thread(threads > 1 ? SHMEM_THREAD_MULTIPLE : SHMEM_THREAD_SINGLE,
@@ -153,10 +154,10 @@ int main(int argc, char **argv)
 
     static int over;
     uint64_t rounds = 0;
-    for (double end = shmemx_wtime() + strtod(argv[2], NULL); !over; rounds++) {
+    for (double end = shmemx_wtime() + strtod(argv[2], nullptr); !over; rounds++) {
         char name[32];
         snprintf(name, sizeof name, "round %" PRIu64, rounds);
-        run_case(&(struct test_case){name, play_round, NULL});
+        run_case(&(struct test_case){name, play_round, nullptr});
         over = verdict() || shmemx_wtime() > end;
         shmem_int_max_reduce(SHMEM_TEAM_WORLD, &over, &over, 1);
     }

@@ -47,7 +47,7 @@ static uint64_t await_photon_id(int pe, int kind)
 {
     photon_cid id;
     for (int found = 0, remaining, source; !found;)
-        REQUIRE(photon_probe_completion(pe, &found, &remaining, &id, &source, NULL, kind) == 0);
+        REQUIRE(photon_probe_completion(pe, &found, &remaining, &id, &source, nullptr, kind) == 0);
     return id.u64;
 }
 
@@ -67,9 +67,9 @@ static void pass_by_lci(const struct letter *letter)
 {
     LCI_lbuffer_t out = {LCI_SEGMENT_ALL, letter->text, letter->bytes};
     LCI_lbuffer_t in = {LCI_SEGMENT_ALL, letter->box->data, letter->bytes};
-    while (LCI_sendl(LCI_UR_ENDPOINT, out, letter->to, 1, LCI_UR_CQ, NULL) != LCI_OK)
+    while (LCI_sendl(LCI_UR_ENDPOINT, out, letter->to, 1, LCI_UR_CQ, nullptr) != LCI_OK)
         LCI_progress(LCI_UR_DEVICE);
-    REQUIRE(LCI_recvl(LCI_UR_ENDPOINT, in, letter->from, 1, LCI_UR_CQ, NULL) == LCI_OK);
+    REQUIRE(LCI_recvl(LCI_UR_ENDPOINT, in, letter->from, 1, LCI_UR_CQ, nullptr) == LCI_OK);
     LCI_request_t request;
     for (int events = 0; events < 2; events += LCI_queue_pop(LCI_UR_CQ, &request) == LCI_OK)
         LCI_progress(LCI_UR_DEVICE);

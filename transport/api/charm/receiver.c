@@ -132,7 +132,7 @@ void LrtsIssueRgets(void *recv, int pe)
     message->head.filled = 0;
     message->missing = count;
     if (!count)
-        note_arrival(message, NULL);
+        note_arrival(message, nullptr);
     struct ph_context *context = charm_context();
     /* Another thread may deliver and free the message as soon as its last get has been posted. */
     for (int i = 0; i < count; i++) {
@@ -159,7 +159,7 @@ static void send_receipt(const struct arrival *arrival)
     struct charm_receipt receipt = {arrival->slot->operation.ticket, arrival->slot->ack};
     ph_enter(context);
     ph_send(context, arrival->message->head.source, PH_SERVICE_CHARM, &receipt, sizeof receipt,
-            NULL, 0);
+            nullptr, 0);
     ph_leave(context);
 }
 

@@ -91,7 +91,7 @@ static void receive(int rank, const void *data, size_t bytes)
 }
 
 /* The layer has no start-up of its own. */
-__attribute__((constructor)) static void listen_from_the_start(void)
+[[gnu::constructor]] static void listen_from_the_start(void)
 {
     ph_listen(PH_SERVICE_CHARM, receive);
 }
@@ -111,7 +111,7 @@ static bool honour(const struct arrived_receipt *arrived)
     ph_lock(&lock);
     struct outstanding *outstanding =
         (struct outstanding *)take(&operations, arrived->receipt.ticket);
-    struct ph_entry *expected = outstanding ? take(&acks, (uintptr_t)ack) : NULL;
+    struct ph_entry *expected = outstanding ? take(&acks, (uintptr_t)ack) : nullptr;
     bool valid = outstanding && ack && (expected || !acks_are_known);
     ph_unlock(&lock);
     if (outstanding)

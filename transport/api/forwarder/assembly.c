@@ -127,7 +127,7 @@ static struct assembly *find_or_open(const struct writer *writer,
     *assembly = (struct assembly){.card = writer->card, .description = *description};
     if (!draft_open(&assembly->draft, description->name, error)) {
         free(assembly);
-        return NULL;
+        return nullptr;
     }
     TAILQ_INSERT_TAIL(&assemblies, assembly, by_age);
     return assembly;
@@ -188,7 +188,7 @@ struct assembly *assembly_join(const struct writer *writer, const struct descrip
     struct assembly *assembly = find_or_open(writer, description, error);
     bool joined = assembly && add_member(assembly, writer, description, error);
     pthread_mutex_unlock(&lock);
-    return joined ? assembly : NULL;
+    return joined ? assembly : nullptr;
 }
 
 bool assembly_write(struct assembly *assembly, const struct block *block, int frame,

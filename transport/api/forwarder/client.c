@@ -53,12 +53,11 @@ static bool open_lane(struct forwarder *forwarder, const struct card *card)
 static bool join(struct forwarder *forwarder)
 {
     struct xsp_session *session = forwarder->session;
-    struct card card = {PROTOCOL_VERSION, ph_engine_job_id(), ph_job.rank, ph_job.size, {0}};
+    struct card card = {PROTOCOL_VERSION, ph_engine_job_id(), ph_job.rank, ph_job.size, {}};
     bool joined = handshake_call(session, XSP_HOP_NATIVE) &&
                   swap(session, XSP_PHOTON_CI, &card, sizeof card) && open_lane(forwarder, &card);
     for (int option = XSP_PHOTON_RI; joined && option <= XSP_PHOTON_FI; option++)
-        joined =
-            swap(session, option, &(struct photon_buffer_t){0}, sizeof(struct photon_buffer_t));
+        joined = swap(session, option, &(struct photon_buffer_t){}, sizeof(struct photon_buffer_t));
     return joined;
 }
 
@@ -166,7 +165,7 @@ static bool close_file(struct forwarder *forwarder, struct ph_error *error)
 {
     /* The end must not overtake a frame, nor an unused advert outlive its file. */
     rendezvous_settle_guest(forwarder->rank);
-    bool written = ask(forwarder, XSP_PHOTON_END, NULL, 0, XSP_NO_DEADLINE, error);
+    bool written = ask(forwarder, XSP_PHOTON_END, nullptr, 0, XSP_NO_DEADLINE, error);
     rendezvous_settle_guest(forwarder->rank);
     forwarder->frames = 0;
     return written;
@@ -247,7 +246,7 @@ int photon_io_finalize(void)
 /* The forwarder hangs up once the slot is free, so that the next job finds it so. */
 static void take_leave(struct xsp_session *session)
 {
-    if (session->socket < 0 || !xsp_write(session, XSP_CLOSE, 0, NULL, 0))
+    if (session->socket < 0 || !xsp_write(session, XSP_CLOSE, 0, nullptr, 0))
         return;
     uint64_t deadline = xsp_deadline(XSP_PATIENCE_SECONDS);
     for (struct xsp_message message; xsp_read(session, &message, deadline);)
@@ -267,7 +266,7 @@ bool forwarders_disconnect(const char *call)
         xsp_destroy(session);
     }
     free(forwarders);
-    forwarders = NULL;
+    forwarders = nullptr;
     forwarder_count = 0;
     return conclude(call, written, &error) == PHOTON_OK;
 }

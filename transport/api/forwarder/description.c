@@ -3,6 +3,7 @@
 #include "transport/api/forwarder/description.h"
 
 #include <photon_xsp.h>
+#include <stdckdint.h>
 #include <string.h>
 
 /* Open MPI's number; other MPIs' are translated to it. */
@@ -62,7 +63,7 @@ static bool take_name(struct reader *reader, char *name)
 
 static bool grow(uint64_t *bytes, uint64_t factor)
 {
-    return !__builtin_mul_overflow(*bytes, factor, bytes) && *bytes <= INT64_MAX;
+    return !ckd_mul(bytes, *bytes, factor) && *bytes <= INT64_MAX;
 }
 
 static bool measure(const int *integers, struct block *block, struct ph_error *error)
@@ -116,7 +117,7 @@ bool description_parse(const void *data, size_t bytes, struct description *descr
     struct {
         int mode, frames, combiner, count;
     } head;
-    *description = (struct description){0};
+    *description = (struct description){};
     if (!take_name(&reader, description->name) || !take(&reader, &head, sizeof head))
         return false;
     if (head.frames < 1)

@@ -21,7 +21,7 @@ static char *root_path;
 
 bool drafts_confine(const char *directory, struct ph_error *error)
 {
-    root_path = realpath(directory, NULL);
+    root_path = realpath(directory, nullptr);
     root = root_path ? open(root_path, DIRECTORY_FLAGS) : -1;
     return (root >= 0 && access(root_path, W_OK) == 0) ||
            ph_fail(error, "cannot write into the directory %s: %s", directory, strerror(errno));
@@ -33,7 +33,7 @@ static const char *relative_part(const char *name)
     size_t length = root_path[1] ? strlen(root_path) : 0;
     if (*name != '/')
         return name;
-    return strncmp(name, root_path, length) == 0 && name[length] == '/' ? name + length : NULL;
+    return strncmp(name, root_path, length) == 0 && name[length] == '/' ? name + length : nullptr;
 }
 
 static bool is_link(int directory, const char *name)
@@ -60,7 +60,7 @@ static const char *descend(struct draft *draft, const char *name)
         if (is_link(draft->directory, draft->name))
             return "a name may not pass through a symbolic link";
         if (!rest[length])
-            return length ? NULL : strerror(EISDIR);
+            return length ? nullptr : strerror(EISDIR);
         int inner =
             openat(draft->directory, length ? draft->name : ".", DIRECTORY_FLAGS | O_NOFOLLOW);
         if (inner < 0)
@@ -91,7 +91,7 @@ static const char *create(struct draft *draft)
         return strerror(errno);
     if (replaces)
         fchmod(draft->file, mode);
-    return NULL;
+    return nullptr;
 }
 
 bool draft_open(struct draft *draft, const char *name, struct ph_error *error)

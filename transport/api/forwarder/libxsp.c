@@ -21,9 +21,8 @@ libxspSess *xsp_session(void)
     return xsp_create();
 }
 
-int xsp_sess_appendchild(libxspSess *sess, char *child, unsigned int flags)
+int xsp_sess_appendchild(libxspSess *sess, char *child, unsigned int)
 {
-    (void)flags;
     struct xsp_session *session = sess;
     if (session && *session->host)
         ph_fail(&session->error, "a session has only one hop");
@@ -61,7 +60,7 @@ int xsp_recv_msg(libxspSess *sess, void **ret_buf, uint64_t *len, int *ret_type)
     struct xsp_session *session = sess;
     if (!ret_buf || !len || !ret_type)
         return 0;
-    struct xsp_message message = {0};
+    struct xsp_message message = {};
     if (is_connected(session) && xsp_read(session, &message, XSP_NO_DEADLINE) &&
         message.type != XSP_DATA) {
         if (message.type == XSP_NACK)
@@ -69,7 +68,7 @@ int xsp_recv_msg(libxspSess *sess, void **ret_buf, uint64_t *len, int *ret_type)
         else
             ph_fail(&session->error, "a message of type %d carries no option", message.type);
         free(message.body);
-        message = (struct xsp_message){0};
+        message = (struct xsp_message){};
     }
     *ret_buf = message.body;
     *len = message.bytes;
@@ -82,7 +81,7 @@ int xsp_close2(libxspSess *sess)
     if (!sess)
         return invalid();
     if (is_connected(sess))
-        xsp_write(sess, XSP_CLOSE, 0, NULL, 0);
+        xsp_write(sess, XSP_CLOSE, 0, nullptr, 0);
     xsp_destroy(sess);
     return 0;
 }

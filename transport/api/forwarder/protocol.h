@@ -16,7 +16,7 @@
 enum { XSP_PHOTON_END = 0x10, XSP_PHOTON_FAULT };
 
 /* Changes with the engine's records or Photon's adverts. It also tells byte orders apart. */
-#define PROTOCOL_VERSION UINT64_C(0x50484f544f4e0001)
+constexpr uint64_t PROTOCOL_VERSION = 0x50484f544f4e0001;
 
 struct card {
     uint64_t version;
@@ -24,6 +24,6 @@ struct card {
     int32_t rank, size;
     uint8_t ticket[XSP_ID_BYTES];
 };
-_Static_assert(sizeof(struct card) == PHOTON_XSP_CI_BYTES, "as the header says");
+static_assert(sizeof(struct card) == PHOTON_XSP_CI_BYTES, "as the header says");
 
 #endif

@@ -21,7 +21,7 @@ static bool find_path(char path[PATH_MAX], struct ph_error *error)
         return false;
     const char *given = settings.forwarder_secret;
     const char *home = getenv("HOME");
-    const struct passwd *user = *given || (home && *home) ? NULL : getpwuid(geteuid());
+    const struct passwd *user = *given || (home && *home) ? nullptr : getpwuid(geteuid());
     home = user ? user->pw_dir : home;
     if (*given)
         snprintf(path, PATH_MAX, "%s", given);
@@ -66,9 +66,9 @@ static bool parse(FILE *in, const char *path, struct secret *secret, struct ph_e
                        "the secret %s is not %d hexadecimal digits; delete it and start the "
                        "forwarder again",
                        path, DIGITS);
-    secret->key[1] = strtoull(digits + DIGITS / 2, NULL, 16);
+    secret->key[1] = strtoull(digits + DIGITS / 2, nullptr, 16);
     digits[DIGITS / 2] = '\0';
-    secret->key[0] = strtoull(digits, NULL, 16);
+    secret->key[0] = strtoull(digits, nullptr, 16);
     return true;
 }
 

@@ -13,7 +13,7 @@ static bool answer(struct xsp_session *session, const struct xsp_message *reques
         return ph_fail(&session->error,
                        "a message of type %d with option %d and %zu bytes means nothing here",
                        request->type, option, request->bytes);
-    void *reply = NULL;
+    void *reply = nullptr;
     int bytes = 0;
     int status = option == XSP_PHOTON_CI
                      ? photon_xsp_forwarder_connect_peer(session, request->body, &reply, &bytes)
@@ -54,7 +54,7 @@ void photon_xsp_serve(libxspSess *sess)
     if (photon_xsp_register_session(session) != PHOTON_OK) {
         photon_xsp_refuse(session);
         /* Closing on the unread card would reset the connection, and might lose the reason. */
-        xsp_expect(session, XSP_DATA, XSP_PHOTON_CI, &(struct card){0}, sizeof(struct card),
+        xsp_expect(session, XSP_DATA, XSP_PHOTON_CI, &(struct card){}, sizeof(struct card),
                    xsp_deadline(1));
     } else {
         bool left = converse(session);

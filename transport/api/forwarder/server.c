@@ -124,7 +124,7 @@ libxspSess *photon_xsp_accept(int socket)
     session->interrupt = stop_event;
     xsp_adopt(session, socket);
     name_caller(session);
-    struct handshake handshake = {0};
+    struct handshake handshake = {};
     bool heard = stop_event >= 0 ? handshake_hear(session, &secret, &handshake)
                                  : ph_fail(&session->error, "the forwarder is not configured");
     bool is_lane = handshake.hop_flags & XSP_HOP_LANE;
@@ -133,14 +133,14 @@ libxspSess *photon_xsp_accept(int socket)
     else if (handshake_welcome(session, &secret, &handshake) && !is_lane)
         return session;
     xsp_destroy(session);
-    return NULL;
+    return nullptr;
 }
 
 /* With the lock held. NULL finds a free slot. */
 static int slot_of(const struct xsp_session *session)
 {
     for (int slot = 0; slot < slot_count; slot++) {
-        if ((clients[slot] ? clients[slot]->session : NULL) == session)
+        if ((clients[slot] ? clients[slot]->session : nullptr) == session)
             return slot;
     }
     return -1;
@@ -149,10 +149,10 @@ static int slot_of(const struct xsp_session *session)
 static struct client *client_of(struct xsp_session *session)
 {
     if (!session)
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&lock);
     int slot = slot_of(session);
-    struct client *client = slot < 0 ? NULL : clients[slot];
+    struct client *client = slot < 0 ? nullptr : clients[slot];
     pthread_mutex_unlock(&lock);
     if (!client)
         ph_fail(&session->error, "the session is not registered");
@@ -168,7 +168,7 @@ static bool take_slot(struct xsp_session *session)
 {
     if (stop_event < 0 || !session->accepted || slot_of(session) >= 0)
         return ph_fail(&session->error, "pass a new session from photon_xsp_accept");
-    int slot = slot_of(NULL);
+    int slot = slot_of(nullptr);
     if (slot < 0)
         return ph_fail(&session->error, "all %d client slots are taken; raise --clients",
                        slot_count);
@@ -202,7 +202,7 @@ int photon_xsp_unregister_session(libxspSess *sess)
         writer_depart(&client->writer);
     close(client->writer.bell);
     pthread_mutex_lock(&lock);
-    clients[client->rank - ph_job.size] = NULL;
+    clients[client->rank - ph_job.size] = nullptr;
     pthread_mutex_unlock(&lock);
     free(client);
     return PHOTON_OK;
@@ -281,7 +281,7 @@ int photon_xsp_set_info(libxspSess *sess, void *info, int size, void **ret_info,
     if (!client || !is_in_turn(client, type, info, ret_info, ret_size))
         return PHOTON_ERROR;
     struct ph_error *error = &client->session->error;
-    *ret_info = NULL;
+    *ret_info = nullptr;
     *ret_size = 0;
     if (type == PHOTON_IO) {
         client->has_description = keep_description(client, info, size < 0 ? 0 : size, error);

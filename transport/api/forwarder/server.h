@@ -15,8 +15,7 @@ struct client {
     struct description description;
 };
 
-__attribute__((format(printf, 2, 3))) void server_log(const struct xsp_session *,
-                                                      const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void server_log(const struct xsp_session *, const char *format, ...);
 
 /* Receives and writes the described file, and answers the client. A failure's cause is left in the
  * session. */

@@ -36,7 +36,7 @@ static bool map_buffers(struct transfer *transfer)
                        "%zu more bytes of buffers would take over half of the forwarder's memory",
                        bytes);
     }
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         memory_in_use -= bytes;
         return ph_fail(&transfer->error, "cannot map %zu bytes: %s", bytes, strerror(errno));
@@ -97,7 +97,7 @@ static bool doze(struct transfer *transfer)
         session->broken = true;
         return false;
     }
-    transfer->ended = xsp_expect(session, XSP_DATA, XSP_PHOTON_END, NULL, 0, transfer->deadline);
+    transfer->ended = xsp_expect(session, XSP_DATA, XSP_PHOTON_END, nullptr, 0, transfer->deadline);
     if (!transfer->ended) { /* The last frames of a client that has exited may be on their way. */
         session->broken = true;
         transfer->deadline = xsp_deadline(1);
@@ -117,7 +117,7 @@ static bool await_frame(struct transfer *transfer, int frame)
         struct ph_error cause;
         bool lost = ph_guest_is_lost(client->rank, &cause);
         int arrived = 0;
-        photon_test(*advert, &arrived, NULL, NULL);
+        photon_test(*advert, &arrived, nullptr, nullptr);
         if (arrived > 0) {
             *advert = 0;
             return true;
@@ -176,7 +176,7 @@ static bool receive_file(struct transfer *transfer)
     const char *name = client->description.name;
     server_log(client->session, "writing %s: %d frames of %zu bytes", name, transfer->frames,
                transfer->frame_bytes);
-    xsp_write(client->session, XSP_ACK, 0, NULL, 0);
+    xsp_write(client->session, XSP_ACK, 0, nullptr, 0);
     bool written = write_frames(transfer);
     if (!written)
         assembly_fail(transfer->assembly, &client->writer, transfer->error.text);
@@ -209,7 +209,7 @@ bool transfer_run(struct client *client)
     if (!accepted)
         photon_xsp_refuse(session);
     else if (transfer.ended && written)
-        xsp_write(session, XSP_ACK, 0, NULL, 0);
+        xsp_write(session, XSP_ACK, 0, nullptr, 0);
     else if (transfer.ended)
         xsp_refuse(session);
     return written;

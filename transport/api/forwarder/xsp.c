@@ -23,7 +23,7 @@ struct header {
     uint8_t source[72], destination[72];
     uint8_t id[XSP_ID_BYTES];
 };
-_Static_assert(sizeof(struct header) == 168, "as on the wire");
+static_assert(sizeof(struct header) == 168, "as on the wire");
 
 struct block {
     uint16_t type, port, length, zero;
@@ -72,7 +72,7 @@ enum xsp_event xsp_wait(struct xsp_session *session, int bell, uint64_t deadline
         return XSP_INTERRUPTED;
     }
     if (watched[XSP_BELL].revents) {
-        eventfd_read(bell, &(eventfd_t){0});
+        eventfd_read(bell, &(eventfd_t){});
         return XSP_BELL;
     }
     if (watched[XSP_READABLE].revents)
@@ -139,7 +139,7 @@ static bool receive_all(struct xsp_session *session, void *data, size_t bytes, u
 
 static bool read_block(struct xsp_session *session, struct xsp_message *message, uint64_t *deadline)
 {
-    struct block block = {0};
+    struct block block = {};
     if (!receive_all(session, &block, offsetof(struct block, long_length), deadline))
         return false;
     bool is_long = block.length == LONG_BLOCK;
@@ -154,7 +154,7 @@ static bool read_block(struct xsp_session *session, struct xsp_message *message,
 static bool read_message(struct xsp_session *session, struct xsp_message *message,
                          uint64_t deadline)
 {
-    struct header header = {0};
+    struct header header = {};
     /* The first byte alone, so that a caller who speaks something else is told at once. */
     if (!receive_all(session, &header.version, 1, &deadline))
         return false;
@@ -174,12 +174,12 @@ static bool read_message(struct xsp_session *session, struct xsp_message *messag
 
 bool xsp_read(struct xsp_session *session, struct xsp_message *message, uint64_t deadline)
 {
-    *message = (struct xsp_message){0};
+    *message = (struct xsp_message){};
     if (!session->broken && read_message(session, message, deadline))
         return true;
     session->broken = true;
     free(message->body);
-    *message = (struct xsp_message){0};
+    *message = (struct xsp_message){};
     return false;
 }
 

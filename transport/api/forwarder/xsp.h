@@ -20,7 +20,7 @@ enum xsp_block { XSP_BLOCK_OPEN = 1, XSP_BLOCK_AUTH_TYPE, XSP_BLOCK_TOKEN, XSP_B
 
 enum { XSP_ID_BYTES = 16, XSP_MAX_BODY = 1024 * 1024, XSP_PATIENCE_SECONDS = 5 };
 
-#define XSP_NO_DEADLINE UINT64_MAX
+constexpr uint64_t XSP_NO_DEADLINE = UINT64_MAX;
 
 struct xsp_session {
     int socket;    /* -1 while there is none */

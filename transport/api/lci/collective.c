@@ -54,7 +54,7 @@ static void receive_from(LCIX_collective_t coll, int64_t place, void *address)
     lci_post_receive(coll->ep, LCI_SEND_COLLECTIVE, rank_at(coll, place), coll->event.request.tag,
                      &(struct lci_receive){.call = coll->call,
                                            .target = expect_event(coll),
-                                           .buffer = {NULL, address, coll->buffer.length}});
+                                           .buffer = {nullptr, address, coll->buffer.length}});
 }
 
 static void gather(LCIX_collective_t coll)
@@ -110,7 +110,7 @@ static bool advance(LCIX_collective_t coll)
 LCI_error_t LCIX_coll_progress(LCIX_collective_t *coll)
 {
     PH_PROFILED(__func__);
-    LCIX_collective_t state = coll ? *coll : NULL;
+    LCIX_collective_t state = coll ? *coll : nullptr;
     if (!state)
         return LCI_OK;
     lci_check_endpoint(__func__, state->ep);
@@ -122,7 +122,7 @@ LCI_error_t LCIX_coll_progress(LCIX_collective_t *coll)
     ph_synchronizer_destroy(&state->done.events);
     free(state->incoming);
     free(state);
-    *coll = NULL;
+    *coll = nullptr;
     lci_signal_now(device, &event);
     return LCI_OK;
 }
@@ -164,7 +164,7 @@ LCI_error_t LCIX_barrier(LCI_endpoint_t ep, LCI_tag_t tag, LCI_comp_t completion
                          void *user_context, LCIX_collective_t *coll)
 {
     PH_PROFILED(__func__);
-    return START(LCI_MEDIUM, .mbuffer = {0}, .gathers = true);
+    return START(LCI_MEDIUM, .mbuffer = {}, .gathers = true);
 }
 
 LCI_error_t LCIX_bcastm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int root, LCI_tag_t tag,

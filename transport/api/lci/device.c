@@ -21,7 +21,7 @@ LCI_device_t lci_device_open(const char *call)
     int number = 0;
     while (number < LCI_MAX_DEVICES && lci_devices[number] && lci_devices[number]->context)
         number++;
-    struct ph_context *context = number < LCI_MAX_DEVICES ? ph_context_create(true) : NULL;
+    struct ph_context *context = number < LCI_MAX_DEVICES ? ph_context_create(true) : nullptr;
     if (!context)
         ph_fatal(call, "no room for another device; the limits are %d devices and %d contexts",
                  LCI_MAX_DEVICES, PH_MAX_CONTEXTS);
@@ -41,8 +41,8 @@ void lci_device_close(LCI_device_t device)
     lci_receive_close_device(device);
     SLIST_INIT(&device->creditors);
     free(device->peers);
-    device->peers = NULL;
-    device->context = NULL;
+    device->peers = nullptr;
+    device->context = nullptr;
     ph_unlock(&device->lock);
     lci_offers_close(device);
     ph_queue_clear(&device->handlers.calls);
@@ -51,7 +51,7 @@ void lci_device_close(LCI_device_t device)
 void lci_devices_free(void)
 {
     for (int number = 0; number < LCI_MAX_DEVICES && lci_devices[number]; number++)
-        free(atomic_exchange(&lci_devices[number], NULL));
+        free(atomic_exchange(&lci_devices[number], nullptr));
 }
 
 void lci_schedule(LCI_device_t device, struct lci_task *task,

@@ -32,7 +32,7 @@ LCI_error_t LCI_plist_free(LCI_plist_t *plist_ptr)
 {
     lci_check_pointer(__func__, "plist_ptr", plist_ptr);
     free(*plist_ptr);
-    *plist_ptr = NULL;
+    *plist_ptr = nullptr;
     return LCI_OK;
 }
 
@@ -123,7 +123,7 @@ LCI_error_t LCI_endpoint_free(LCI_endpoint_t *ep_ptr)
     lci_check_pointer(__func__, "ep_ptr", ep_ptr);
     if (*ep_ptr && lci_running) /* LCI_finalize has freed them all. */
         close_endpoint(*ep_ptr);
-    *ep_ptr = NULL;
+    *ep_ptr = nullptr;
     return LCI_OK;
 }
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-_Static_assert(sizeof(LCI_request_t) <= sizeof((struct ph_handler_call){0}.event), "it must fit");
+static_assert(sizeof(LCI_request_t) <= sizeof((struct ph_handler_call){}.event), "it must fit");
 
 const char *lci_completion_name(LCI_comp_type_t type)
 {
@@ -77,7 +77,7 @@ static void free_object(LCI_comp_t *handle)
 {
     *(volatile int *)*handle = LCI_MARK_FREED; /* The compiler would drop a plain store. */
     free(*handle);
-    *handle = NULL;
+    *handle = nullptr;
 }
 
 static LCI_error_t poll_result(bool found)
@@ -95,10 +95,9 @@ static LCI_error_t create_queue(const char *call, LCI_comp_t *cq)
     return LCI_OK;
 }
 
-LCI_error_t LCI_queue_create(LCI_device_t device, LCI_comp_t *cq)
+LCI_error_t LCI_queue_create(LCI_device_t, LCI_comp_t *cq)
 {
     PH_PROFILED(__func__);
-    (void)device;
     return create_queue(__func__, cq);
 }
 
@@ -152,7 +151,7 @@ LCI_error_t LCI_queue_pop_multiple(LCI_comp_t cq, size_t request_count, LCI_requ
 
 static LCI_error_t await(const char *call, LCI_comp_t cq, LCI_request_t *requests, size_t count)
 {
-    struct ph_wait wait = {0};
+    struct ph_wait wait = {};
     for (size_t done = 0; (done += pop(call, cq, requests + done, count - done)) < count;)
         ph_wait_step(&wait);
     return LCI_OK;
@@ -176,10 +175,9 @@ void lci_sync_init(struct lci_sync *sync, int threshold)
     ph_synchronizer_init(&sync->events, threshold, sizeof(LCI_request_t));
 }
 
-LCI_error_t LCI_sync_create(LCI_device_t device, int threshold, LCI_comp_t *completion)
+LCI_error_t LCI_sync_create(LCI_device_t, int threshold, LCI_comp_t *completion)
 {
     PH_PROFILED(__func__);
-    (void)device;
     lci_check_range(__func__, "threshold", threshold, 1, INT_MAX);
     lci_check_pointer(__func__, "completion", completion);
     *completion = ph_alloc(sizeof(struct lci_sync));
@@ -214,15 +212,14 @@ LCI_error_t LCI_sync_wait(LCI_comp_t completion, LCI_request_t request[])
 {
     PH_PROFILED(__func__);
     struct ph_synchronizer *sync = sync_of(__func__, completion);
-    for (struct ph_wait wait = {0}; !ph_synchronizer_test(sync, request);)
+    for (struct ph_wait wait = {}; !ph_synchronizer_test(sync, request);)
         ph_wait_step(&wait);
     return LCI_OK;
 }
 
-LCI_error_t LCI_handler_create(LCI_device_t device, LCI_handler_t handler, LCI_comp_t *completion)
+LCI_error_t LCI_handler_create(LCI_device_t, LCI_handler_t handler, LCI_comp_t *completion)
 {
     PH_PROFILED(__func__);
-    (void)device;
     lci_check_pointer(__func__, "handler", (void *)handler);
     lci_check_pointer(__func__, "completion", completion);
     *completion = (void *)handler;

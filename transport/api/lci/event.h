@@ -9,7 +9,7 @@
 
 /* Inlines all that a function calls in its file, so that the records they pass stay in registers.
  */
-#define LCI_FAST_PATH __attribute__((flatten))
+#define LCI_FAST_PATH [[gnu::flatten]]
 
 /* Queues and synchronizers start with a mark, so that a mix-up is caught. A handler's handle is its
  * function. */

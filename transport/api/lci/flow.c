@@ -40,8 +40,8 @@ void lci_transmit(LCI_device_t device, int rank, const struct lci_header *header
 void lci_notify(LCI_device_t device, int rank, enum lci_kind kind, uint32_t word)
 {
     lci_transmit(device, rank,
-                 &(struct lci_header){.kind = kind, .device = device->number, .word = word}, NULL,
-                 0);
+                 &(struct lci_header){.kind = kind, .device = device->number, .word = word},
+                 nullptr, 0);
 }
 
 /* Takes what is due off the peer's account, if it is worth a message. */

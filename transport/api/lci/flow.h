@@ -81,9 +81,9 @@ PH_INLINE void lci_transmit_short(LCI_device_t device, int rank, struct lci_head
     struct ph_context *context = device->context;
     ph_enter(context);
     struct ph_notice notice;
-    _Static_assert(sizeof header + sizeof *body == 8 * PH_NOTICE_WORDS, "it fills a notice");
-    uint64_t *words = ph_notice_begin(&notice, context, &(struct ph_address){.rank = rank}, NULL, 0,
-                                      PH_SERVICE_LCI, PH_NOTICE_WORDS);
+    static_assert(sizeof header + sizeof *body == 8 * PH_NOTICE_WORDS, "it fills a notice");
+    uint64_t *words = ph_notice_begin(&notice, context, &(struct ph_address){.rank = rank}, nullptr,
+                                      0, PH_SERVICE_LCI, PH_NOTICE_WORDS);
     memcpy(words, &header, sizeof header);
     memcpy((char *)words + sizeof header, body, sizeof *body);
     ph_notice_end(&notice, context);

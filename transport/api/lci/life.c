@@ -47,7 +47,7 @@ static LCI_device_t next_open(struct devices *range)
         if (device->context)
             return device;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct devices only(LCI_device_t device)
@@ -68,7 +68,7 @@ static void advance_all(struct devices handled, struct ph_wait *wait)
     for (LCI_device_t device; (device = next_open(&rest));)
         worked |= lci_advance(device, contains(handled, device));
     if (worked)
-        wait->backoff = (struct ph_backoff){0};
+        wait->backoff = (struct ph_backoff){};
     else
         ph_deferred_wait_step(wait);
     ph_deferred_progress();
@@ -81,14 +81,14 @@ static void meet(struct meeting meeting, struct devices handled)
     meeting.deferred.completion = &over.completion;
     ph_defer(everyone, &meeting.deferred);
     PH_WAITING(meeting.call, ph_describe_group, everyone);
-    for (struct ph_wait wait = {0}; !ph_counter_done(&over);)
+    for (struct ph_wait wait = {}; !ph_counter_done(&over);)
         advance_all(handled, &wait);
 }
 
 /* Finishes what has arrived, and gets what that posts to its targets. Returns a count of posts. */
 static uint64_t drain(LCI_device_t device, bool with_handlers)
 {
-    for (struct ph_wait wait = {0}; device->pulls || device->has_tasks;) {
+    for (struct ph_wait wait = {}; device->pulls || device->has_tasks;) {
         if (!lci_advance(device, false))
             ph_wait_step(&wait);
     }
@@ -141,14 +141,14 @@ LCI_error_t LCI_initialize(void)
         ph_fatal(__func__, "LCI is already running; ask LCI_initialized first");
     struct ph_settings settings;
     struct ph_error error;
-    if (!lci_variables_read(&settings, &error) || !ph_engine_acquire(NULL, &settings, &error))
+    if (!lci_variables_read(&settings, &error) || !ph_engine_acquire(nullptr, &settings, &error))
         ph_fatal(__func__, "%s", error.text);
     PH_PROFILED(__func__);
     LCI_RANK = ph_job.rank;
     LCI_NUM_PROCESSES = ph_job.size;
     if (!everyone) /* Like the engine's connections, it serves every later start too. */
         everyone = ph_group_create(ph_mix_bytes(0, "LCI", 3),
-                                   &(struct ph_members){0, 1, ph_job.size, NULL}, ph_job.rank);
+                                   &(struct ph_members){0, 1, ph_job.size, nullptr}, ph_job.rank);
     lci_flow_configure();
     ph_packets_open(LCI_PACKET_SIZE);
     lci_endpoints_open();
@@ -180,15 +180,15 @@ LCI_error_t LCI_finalize(void)
     lci_check_running(__func__);
     meet((struct meeting){{.run = farewell}, .call = __func__}, every_device);
     settle(__func__, every_device);
-    ph_listen(PH_SERVICE_LCI, NULL);
+    ph_listen(PH_SERVICE_LCI, nullptr);
     struct devices rest = every_device;
     for (LCI_device_t device; (device = next_open(&rest));)
         lci_device_close(device);
     lci_running = false;
     if (LCI_UR_CQ)
         LCI_queue_free(&LCI_UR_CQ);
-    LCI_UR_ENDPOINT = NULL;
-    LCI_UR_DEVICE = NULL;
+    LCI_UR_ENDPOINT = nullptr;
+    LCI_UR_DEVICE = nullptr;
     lci_endpoints_free();
     ph_packets_close();
     lci_devices_free();
@@ -234,6 +234,6 @@ LCI_error_t LCI_device_free(LCI_device_t *device_ptr)
         ph_fatal(__func__, "LCI_UR_DEVICE lasts until LCI_finalize");
     settle(__func__, only(*device_ptr));
     lci_device_close(*device_ptr);
-    *device_ptr = NULL;
+    *device_ptr = nullptr;
     return LCI_OK;
 }

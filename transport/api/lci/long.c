@@ -20,7 +20,7 @@ struct pull {
     LCI_device_t device;
     struct lci_receive receive;
     struct lci_arrival offer;
-    _Alignas(8) char body[];
+    alignas(8) char body[];
 };
 
 static void close_loans(const struct offer *offer)
@@ -81,7 +81,7 @@ static void offer_parts(const char *call, LCI_device_t device, struct lci_header
     struct lci_part *parts = ph_alloc(bytes);
     for (uint32_t i = 0; i < header.parts; i++) {
         const LCI_lbuffer_t *buffer = &vector->lbuffers[i];
-        offer->loans[i] = buffer->length ? lci_lend(call, buffer) : (struct ph_loan){0};
+        offer->loans[i] = buffer->length ? lci_lend(call, buffer) : (struct ph_loan){};
         parts[i] = (struct lci_part){offer->loans[i].key, offer->loans[i].address, buffer->length};
     }
     if (vector->piggy_back.length)

@@ -5,8 +5,6 @@
 
 #include "transport/base/table.h"
 
-#include <stdbool.h>
-
 struct lci_waiting {
     struct lci_waiting *next;
 };
@@ -39,7 +37,7 @@ static inline struct lci_waiting *lci_line_take(struct lci_line *line, bool for_
 {
     struct lci_waiting *oldest = line->oldest;
     if (!oldest || line->of_receives == for_receive)
-        return NULL;
+        return nullptr;
     line->oldest = oldest->next;
     return oldest;
 }
@@ -47,7 +45,7 @@ static inline struct lci_waiting *lci_line_take(struct lci_line *line, bool for_
 /* For whatever lci_line_take found no partner for. */
 static inline void lci_line_add(struct lci_line *line, struct lci_waiting *waiting, bool is_receive)
 {
-    waiting->next = NULL;
+    waiting->next = nullptr;
     *(line->oldest ? &line->newest->next : &line->oldest) = waiting;
     line->newest = waiting;
     line->of_receives = is_receive;

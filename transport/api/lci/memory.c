@@ -51,7 +51,8 @@ struct ph_loan lci_lend(const char *call, const LCI_lbuffer_t *buffer)
     if (!segment->loan.region) /* A window may have closed since it was last asked for. */
         segment->loan = ph_loan_open(call, segment->base, segment->size);
     struct ph_loan part = {segment->loan.key,
-                           segment->loan.address + ((char *)buffer->address - segment->base), NULL};
+                           segment->loan.address + ((char *)buffer->address - segment->base),
+                           nullptr};
     ph_unlock(&segment->lock);
     return part;
 }
@@ -72,7 +73,7 @@ LCI_error_t LCI_memory_deregister(LCI_segment_t *segment)
     PH_PROFILED(__func__);
     lci_check_pointer(__func__, "segment", segment);
     free_segment(*segment);
-    *segment = NULL;
+    *segment = nullptr;
     return LCI_OK;
 }
 
@@ -97,18 +98,16 @@ static LCI_error_t allocate(const char *call, size_t size, size_t alignment, LCI
     return LCI_OK;
 }
 
-LCI_error_t LCI_lbuffer_alloc(LCI_device_t device, size_t size, LCI_lbuffer_t *lbuffer)
+LCI_error_t LCI_lbuffer_alloc(LCI_device_t, size_t size, LCI_lbuffer_t *lbuffer)
 {
     PH_PROFILED(__func__);
-    (void)device;
     return allocate(__func__, size, PH_CACHE_LINE, lbuffer);
 }
 
-LCI_error_t LCI_lbuffer_memalign(LCI_device_t device, size_t size, size_t alignment,
+LCI_error_t LCI_lbuffer_memalign(LCI_device_t, size_t size, size_t alignment,
                                  LCI_lbuffer_t *lbuffer)
 {
     PH_PROFILED(__func__);
-    (void)device;
     return allocate(__func__, size, alignment, lbuffer);
 }
 

@@ -19,7 +19,7 @@ struct posted_receive {
 };
 
 enum { SPARE_BYTES = sizeof(struct message) + LCI_SHORT_SIZE };
-_Static_assert(sizeof(struct posted_receive) <= SPARE_BYTES, "both use the same records");
+static_assert(sizeof(struct posted_receive) <= SPARE_BYTES, "both use the same records");
 
 static void *new_record(LCI_device_t device, size_t bytes)
 {
@@ -96,7 +96,7 @@ static void *place(LCI_device_t device, const struct lci_receive *receive,
                    const struct lci_arrival *arrival)
 {
     if (is_short(arrival->header.kind))
-        return NULL;
+        return nullptr;
     lci_receive_check(receive, arrival, arrival->bytes);
     /* Credit limits these packets, so there is always one. */
     void *address = receive->allocates
@@ -130,7 +130,7 @@ static struct lci_event unpack(LCI_device_t device, const struct lci_receive *re
 
 void lci_delivery_add(struct lci_peer *peer, struct lci_delivery *delivery)
 {
-    delivery->next = NULL;
+    delivery->next = nullptr;
     *(peer->first_delivery ? &peer->last_delivery->next : &peer->first_delivery) = delivery;
     peer->last_delivery = delivery;
 }
@@ -232,7 +232,7 @@ static void add_piece(struct lci_peer *peer, const struct lci_arrival *arrival)
 static void drop_pieces(struct lci_peer *peer)
 {
     free(peer->pieces);
-    peer->pieces = NULL;
+    peer->pieces = nullptr;
     peer->piece_bytes = 0;
 }
 
@@ -275,7 +275,7 @@ LCI_FAST_PATH void lci_arrive(int rank, const void *data, size_t bytes)
 void lci_replay_early(LCI_device_t device)
 {
     struct lci_line early = device->early;
-    device->early.oldest = NULL;
+    device->early.oldest = nullptr;
     for (struct message *message; (message = (struct message *)lci_line_take(&early, true));) {
         accept(device, &message->arrival);
         let_go(message);
@@ -351,7 +351,7 @@ void lci_receive_close_device(LCI_device_t device)
 {
     empty_line(&device->early);
     free_records(device->spares);
-    device->spares = NULL;
+    device->spares = nullptr;
 }
 
 static LCI_error_t receive(const char *call, LCI_endpoint_t ep, enum lci_kind kind,
@@ -365,7 +365,7 @@ static LCI_error_t receive(const char *call, LCI_endpoint_t ep, enum lci_kind ki
     lci_post_receive(
         ep, kind, rank, tag,
         &(struct lci_receive){call, lci_check_target(call, ep, LCI_PORT_MESSAGE, completion),
-                              user_context, !buffer, buffer ? *buffer : (LCI_lbuffer_t){0}});
+                              user_context, !buffer, buffer ? *buffer : (LCI_lbuffer_t){}});
     return LCI_OK;
 }
 
@@ -373,7 +373,7 @@ LCI_FAST_PATH LCI_error_t LCI_recvs(LCI_endpoint_t ep, int rank, LCI_tag_t tag,
                                     LCI_comp_t completion, void *user_context)
 {
     PH_PROFILED(__func__);
-    return receive(__func__, ep, LCI_SEND_SHORT, NULL, rank, tag, completion, user_context);
+    return receive(__func__, ep, LCI_SEND_SHORT, nullptr, rank, tag, completion, user_context);
 }
 
 LCI_FAST_PATH LCI_error_t LCI_recvm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank,
@@ -390,7 +390,7 @@ LCI_error_t LCI_recvmn(LCI_endpoint_t ep, int rank, LCI_tag_t tag, LCI_comp_t co
                        void *user_context)
 {
     PH_PROFILED(__func__);
-    return receive(__func__, ep, LCI_SEND_MEDIUM, NULL, rank, tag, completion, user_context);
+    return receive(__func__, ep, LCI_SEND_MEDIUM, nullptr, rank, tag, completion, user_context);
 }
 
 LCI_error_t LCI_recvl(LCI_endpoint_t ep, LCI_lbuffer_t buffer, int rank, LCI_tag_t tag,
@@ -399,6 +399,6 @@ LCI_error_t LCI_recvl(LCI_endpoint_t ep, LCI_lbuffer_t buffer, int rank, LCI_tag
     PH_PROFILED(__func__);
     if (buffer.address)
         lci_check_lbuffer(__func__, &buffer);
-    return receive(__func__, ep, LCI_SEND_LONG, buffer.address ? &buffer : NULL, rank, tag,
+    return receive(__func__, ep, LCI_SEND_LONG, buffer.address ? &buffer : nullptr, rank, tag,
                    completion, user_context);
 }

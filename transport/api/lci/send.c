@@ -91,11 +91,8 @@ static LCI_error_t send_long(const struct envelope *to, LCI_lbuffer_t buffer, LC
     return offer(to, LCI_LONG, (LCI_data_t){.lbuffer = buffer}, completion, user_context);
 }
 
-#define TO(kind, remote_completion)                      \
-    &(struct envelope)                                   \
-    {                                                    \
-        __func__, ep, kind, rank, tag, remote_completion \
-    }
+#define TO(kind, remote_completion) \
+    &(struct envelope){__func__, ep, kind, rank, tag, remote_completion}
 
 LCI_FAST_PATH LCI_error_t LCI_sends(LCI_endpoint_t ep, LCI_short_t src, int rank, LCI_tag_t tag)
 {
@@ -112,7 +109,7 @@ LCI_error_t LCI_sendm(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag
 LCI_error_t LCI_sendmn(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag)
 {
     PH_PROFILED(__func__);
-    return send_medium(TO(LCI_SEND_MEDIUM, 0), buffer, NULL, NULL);
+    return send_medium(TO(LCI_SEND_MEDIUM, 0), buffer, nullptr, nullptr);
 }
 
 LCI_error_t LCI_sendmc(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag,
@@ -147,7 +144,7 @@ LCI_error_t LCI_putmna(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_ta
                        uintptr_t remote_completion)
 {
     PH_PROFILED(__func__);
-    return send_medium(TO(LCI_PUT_MEDIUM, remote_completion), buffer, NULL, NULL);
+    return send_medium(TO(LCI_PUT_MEDIUM, remote_completion), buffer, nullptr, nullptr);
 }
 
 LCI_error_t LCI_putmac(LCI_endpoint_t ep, LCI_mbuffer_t buffer, int rank, LCI_tag_t tag,

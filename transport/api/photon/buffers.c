@@ -97,14 +97,14 @@ void buffers_close(void)
 static const struct photon_buffer_priv_t *keys_of(const void *base, uint64_t size)
 {
     const struct ph_region *region = ph_region_find(base, size);
-    return region ? (const struct photon_buffer_priv_t *)ph_region_key_pair(region) : NULL;
+    return region ? (const struct photon_buffer_priv_t *)ph_region_key_pair(region) : nullptr;
 }
 
 int photon_get_buffer_private(void *buf, uint64_t size, const struct photon_buffer_priv_t **pptr)
 {
     PH_PROFILED(__func__);
     if (pptr)
-        *pptr = NULL;
+        *pptr = nullptr;
     int status = api_check_result(__func__, pptr);
     if (status)
         return status;
@@ -152,7 +152,7 @@ int buffers_locate_nearby(const char *call, uint64_t size, struct place *place)
     } else if (own && at.key == PH_WINDOW_HEAP) {
         /* Heaps have one size. Globals need not, so their owner checks, as for any other range. */
         char *window = ph_window_mapping(at.key, ph_node_index(at.rank));
-        place->mapped = window ? window + at.address : NULL;
+        place->mapped = window ? window + at.address : nullptr;
     }
     return PHOTON_OK;
 }

@@ -27,7 +27,7 @@ static inline int buffers_locate(const char *call, int rank, const struct photon
 {
     if (ph_unlikely(!buffer))
         return REFUSE(call, "the remote buffer is NULL; pass the descriptor that its owner sent");
-    *place = (struct place){{rank, buffer->priv.key0, buffer->addr - buffer->priv.key1}, NULL};
+    *place = (struct place){{rank, buffer->priv.key0, buffer->addr - buffer->priv.key1}, nullptr};
     if (rank == ph_job.rank || ph_is_window(buffer->priv.key0))
         return buffers_locate_nearby(call, size, place);
     return PHOTON_OK;

@@ -48,7 +48,7 @@ static bool gathers(photon_coll kind)
 static void combine_or_gather(const struct collective *call, struct ph_group *group)
 {
     size_t parts = gathers(call->kind) ? call->communicator->size : 1;
-    void *scratch = call->out ? NULL : ph_alloc(parts * call->bytes);
+    void *scratch = call->out ? nullptr : ph_alloc(parts * call->bytes);
     void *out = call->out ? call->out : scratch;
     const void *in = call->in == PHOTON_IN_PLACE ? out : call->in;
     if (call->kind == PHOTON_COLL_SCAN) {
@@ -70,7 +70,7 @@ static void run(struct ph_deferred *deferred, struct ph_group *group)
     if (call->kind == PHOTON_COLL_BARRIER)
         ph_barrier(group, join_call);
     else if (call->kind == PHOTON_COLL_BCAST)
-        ph_broadcast(group, join_call, call->root == call->communicator->me ? NULL : call->in,
+        ph_broadcast(group, join_call, call->root == call->communicator->me ? nullptr : call->in,
                      call->in, call->bytes, call->root);
     else
         combine_or_gather(call, group);
@@ -133,7 +133,7 @@ int photon_collective_init_new_comm(void *active, int num_active, int total, pho
                                     photon_cid local, photon_rid *request, int flags, photonComm *c)
 {
     PH_PROFILED(__func__);
-    photonComm made = NULL;
+    photonComm made = nullptr;
     int status = communicator_create(__func__, active, num_active, total, c, &made);
     if (c)
         *c = made;
@@ -145,7 +145,7 @@ int photon_collective_init_new_comm_v1(void *active, int num_active, int total, 
 {
     PH_PROFILED(__func__);
     return photon_collective_init_new_comm(active, num_active, total, ctype, local, request, flags,
-                                           NULL);
+                                           nullptr);
 }
 
 static uintptr_t type_of(photonDatatype handle)
@@ -158,7 +158,7 @@ static const struct ph_reduction *reduction_of(photonDatatype type, photonOp op)
     static const enum ph_operator by_handle[] = {PH_SUM, PH_MIN, PH_MAX, PH_PROD,
                                                  PH_OR,  PH_AND, PH_XOR};
     uintptr_t index = (uintptr_t)op - 1;
-    return index < PH_OPERATORS ? datatype_reduction(type_of(type), by_handle[index]) : NULL;
+    return index < PH_OPERATORS ? datatype_reduction(type_of(type), by_handle[index]) : nullptr;
 }
 
 /* As in MPI, a gather in place is described by its receiving side. */
@@ -203,7 +203,7 @@ static int accept_arguments(struct collective *call, const struct arguments *giv
         return status;
     call->root = given->root;
     call->in = given->in;
-    call->out = receives ? given->out : NULL;
+    call->out = receives ? given->out : nullptr;
     if (given->in == PHOTON_IN_PLACE && !receives) /* Its own part is still in `out`. */
         call->in = given->out;
     if (call->bytes && (!call->in || (receives && !call->out)))

@@ -37,7 +37,7 @@ void communicators_open(void)
 {
     ph_lock(&lock);
     starts++;
-    find_or_add(NULL, ph_job.size, ph_job.rank, true);
+    find_or_add(nullptr, ph_job.size, ph_job.rank, true);
     ph_unlock(&lock);
 }
 
@@ -63,7 +63,7 @@ struct communicator *communicator_of(photonComm handle)
 {
     size_t index = (uintptr_t)handle - 1;
     ph_lock(&lock);
-    struct communicator *found = index < count_made ? by_handle[index] : NULL;
+    struct communicator *found = index < count_made ? by_handle[index] : nullptr;
     ph_unlock(&lock);
     return found;
 }
@@ -86,7 +86,7 @@ int communicator_create(const char *call, const int *ranks, int count, int total
     int status = api_check_result(call, handle);
     if (status)
         return status;
-    *handle = NULL;
+    *handle = nullptr;
     if (!ranks || count < 1 || count > total || total != ph_job.size)
         return REFUSE(call, "%d active ranks of %d make no communicator; pass 1 to %d ranks of %d",
                       ranks ? count : 0, total, ph_job.size, ph_job.size);

@@ -77,7 +77,7 @@ PH_INLINE void leave_with_id(const struct operation *op, bool with_payload,
     if (riding) {
         wire_leave_with_number(riding, (void *)op->lbuf->addr, op->size, header, number);
     } else if (!with_payload && !op->remote.size) {
-        wire_leave_with_number(&(struct ph_address){.rank = op->rank}, NULL, 0, header, number);
+        wire_leave_with_number(&(struct ph_address){.rank = op->rank}, nullptr, 0, header, number);
     } else {
         struct wire_header head = header; /* The other must not need an address. */
         const void *id = op->remote.size ? op->remote.data : &(uint64_t){number};
@@ -120,7 +120,7 @@ PH_INLINE bool move(const struct operation *op, const struct place *place, bool 
 {
     void *local = (void *)op->lbuf->addr;
     if (op->direction == PUT && op->size <= PH_MAX_HEADER) /* Every back end copies these. */
-        return transfer_start(PUT, local, place, op->size, NULL);
+        return transfer_start(PUT, local, place, op->size, nullptr);
     if (ph_unlikely(!spare))
         spare = ph_alloc(sizeof *spare);
     *spare = (struct pending){{transferred}, wanted, .event.rank = op->rank};
@@ -130,7 +130,7 @@ PH_INLINE bool move(const struct operation *op, const struct place *place, bool 
         event_free(&spare->event);
         return true;
     }
-    spare = NULL;
+    spare = nullptr;
     api_count_requests(op->rank, 1);
     return false;
 }
@@ -154,7 +154,7 @@ PH_INLINE int post(const struct operation *op)
     bool notifies = !(op->flags & PHOTON_REQ_PWC_NO_RCE);
     bool packed = op->direction == PUT && op->size <= api.packing_limit;
     bool lent = packed && notifies && op->size && op->class == PWC_CTYPE_COLL;
-    struct place place = {0};
+    struct place place = {};
     int status = check(op, packed, lent, &place);
     if (status || (!op->size && !notifies))
         return status;
@@ -176,7 +176,7 @@ PH_INLINE int post(const struct operation *op)
         if (notifies && (api.strict || !complete))
             ph_order(api.context, op->rank);
         if (notifies)
-            leave_with_id(op, lent, rides ? &place.address : NULL);
+            leave_with_id(op, lent, rides ? &place.address : nullptr);
         else
             wire_leave(op->rank);
     }
@@ -239,7 +239,7 @@ void completion_follow(int rank, uint64_t local, uint64_t remote, int flags)
                            .flags = flags,
                            .class = PWC_CTYPE_USER};
     if (!(flags & PHOTON_REQ_PWC_NO_RCE))
-        leave_with_id(&op, false, NULL);
+        leave_with_id(&op, false, nullptr);
     else
         wire_leave(rank);
     if (wants_local_event(&op))

@@ -70,7 +70,7 @@ const char *config_interface(const struct photon_config_t *config)
         if (is_given(names[i]) && if_nametoindex(names[i]))
             return names[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static void set(ph_setting_text setting, const char *text)

@@ -80,7 +80,7 @@ static struct holder *next_holder(const photon_addr *address, const struct holde
 
 static struct holder *find_holder(const photon_addr *address, int rank)
 {
-    struct holder *holder = next_holder(address, NULL);
+    struct holder *holder = next_holder(address, nullptr);
     while (holder && holder->rank != rank)
         holder = next_holder(address, holder);
     return holder;
@@ -91,7 +91,7 @@ static bool set_holder(const photon_addr *address, int rank, bool holds)
 {
     ph_lock(&lock);
     struct holder *holder = find_holder(address, rank);
-    bool changes = holds != (holder != NULL);
+    bool changes = holds != (holder != nullptr);
     if (changes && holds) {
         holder = ph_alloc(sizeof *holder);
         *holder = (struct holder){.address = *address, .rank = rank};
@@ -104,9 +104,8 @@ static bool set_holder(const photon_addr *address, int rank, bool holds)
     return changes;
 }
 
-void datagram_receive_address(int rank, const struct wire_header *header, size_t bytes)
+void datagram_receive_address(int rank, const struct wire_header *header, size_t)
 {
-    (void)bytes;
     set_holder(&((const struct envelope *)header)->address, rank, header->command);
 }
 
@@ -160,7 +159,7 @@ static int change_holding(const char *call, const photon_addr *given, bool holds
     bool changed = set_holder(&change.address, ph_job.rank, holds);
     for (int rank = 0; changed && rank < ph_job.size; rank++) {
         if (rank != ph_job.rank)
-            wire_send(rank, &change.header, sizeof change, NULL, 0);
+            wire_send(rank, &change.header, sizeof change, nullptr, 0);
     }
     ph_flush(api.context);
     ph_leave(api.context);
@@ -173,34 +172,31 @@ static int change_holding(const char *call, const photon_addr *given, bool holds
     return PHOTON_OK;
 }
 
-int photon_register_addr(photonAddr addr, int af)
+int photon_register_addr(photonAddr addr, int)
 {
     PH_PROFILED(__func__);
-    (void)af;
     return change_holding(__func__, addr, true);
 }
 
-int photon_unregister_addr(photonAddr addr, int af)
+int photon_unregister_addr(photonAddr addr, int)
 {
     PH_PROFILED(__func__);
-    (void)af;
     return change_holding(__func__, addr, false);
 }
 
-int photon_send(photonAddr addr, void *ptr, uint64_t size, int flags, photon_rid *request)
+int photon_send(photonAddr addr, void *ptr, uint64_t size, int, photon_rid *request)
 {
     PH_PROFILED(__func__);
-    (void)flags;
-    int status = api_check_result(__func__, addr && (ptr || !size) ? request : NULL);
+    int status = api_check_result(__func__, addr && (ptr || !size) ? request : nullptr);
     if (status)
         return status;
     struct envelope envelope = {{.kind = WIRE_DATAGRAM}, expanded(addr)};
     int owner = port_owner(&envelope.address);
-    struct ph_fifo ranks = {0};
+    struct ph_fifo ranks = {};
     if (owner >= 0)
         ph_fifo_push(&ranks, &owner, sizeof owner);
     ph_lock(&lock);
-    for (const struct holder *holder = NULL; (holder = next_holder(&envelope.address, holder));)
+    for (const struct holder *holder = nullptr; (holder = next_holder(&envelope.address, holder));)
         ph_fifo_push(&ranks, &holder->rank, sizeof holder->rank);
     ph_unlock(&lock);
     for (int rank; ph_fifo_pop(&ranks, &rank, sizeof rank);) {
@@ -214,7 +210,7 @@ int photon_send(photonAddr addr, void *ptr, uint64_t size, int flags, photon_rid
 
 static struct message *claim(const photon_addr *given)
 {
-    bool any = !given || same(given, &(photon_addr){{0}});
+    bool any = !given || same(given, &(photon_addr){{}});
     photon_addr wanted = any ? prefix : expanded(given);
     ph_lock(&lock);
     struct message *message = TAILQ_FIRST(&inbox);
@@ -231,7 +227,7 @@ int photon_probe(photonAddr addr, int *flag, photonStatus status)
     PH_PROFILED(__func__);
     if (flag)
         *flag = 0;
-    int refusal = api_check_result(__func__, flag ? status : NULL);
+    int refusal = api_check_result(__func__, flag ? status : nullptr);
     if (refusal)
         return refusal;
     struct message *message = claim(addr);
@@ -246,10 +242,9 @@ int photon_probe(photonAddr addr, int *flag, photonStatus status)
     return PHOTON_OK;
 }
 
-int photon_recv(photon_rid request, void *ptr, uint64_t size, int flags)
+int photon_recv(photon_rid request, void *ptr, uint64_t size, int)
 {
     PH_PROFILED(__func__);
-    (void)flags;
     int status = api_check(__func__);
     if (status)
         return status;

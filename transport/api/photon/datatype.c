@@ -27,5 +27,5 @@ size_t datatype_width(uintptr_t type)
 
 const struct ph_reduction *datatype_reduction(uintptr_t type, enum ph_operator op)
 {
-    return datatype_width(type) ? ph_reduction(types[type].number, types[type].width, op) : NULL;
+    return datatype_width(type) ? ph_reduction(types[type].number, types[type].width, op) : nullptr;
 }

@@ -43,10 +43,10 @@ int photon_get_dev_addr(int af, photonAddr addr)
     int status = api_check_result(__func__, addr);
     if (status)
         return status;
-    *addr = af == AF_INET ? (photon_addr){{0}} : datagram_port_address(ph_job.rank);
+    *addr = af == AF_INET ? (photon_addr){{}} : datagram_port_address(ph_job.rank);
     if (af != AF_INET)
         return PHOTON_OK;
-    struct ifaddrs *all = NULL;
+    struct ifaddrs *all = nullptr;
     getifaddrs(&all);
     int best = 0;
     for (const struct ifaddrs *interface = all; interface; interface = interface->ifa_next) {

@@ -55,34 +55,30 @@ static int post(const char *call, enum direction direction, int rank, void *cons
     return status;
 }
 
-int photon_post_os_put_direct(int proc, void *ptr, uint64_t size, photonBuffer rbuf, int flags,
+int photon_post_os_put_direct(int proc, void *ptr, uint64_t size, photonBuffer rbuf, int,
                               photon_rid *request)
 {
     PH_PROFILED(__func__);
-    (void)flags;
     return post(__func__, PUT, proc, &ptr, &size, &rbuf, 1, request);
 }
 
-int photon_post_os_get_direct(int proc, void *ptr, uint64_t size, photonBuffer rbuf, int flags,
+int photon_post_os_get_direct(int proc, void *ptr, uint64_t size, photonBuffer rbuf, int,
                               photon_rid *request)
 {
     PH_PROFILED(__func__);
-    (void)flags;
     return post(__func__, GET, proc, &ptr, &size, &rbuf, 1, request);
 }
 
 int photon_post_os_putv_direct(int proc, void *ptr[], uint64_t size[], photonBuffer rbuf[],
-                               int nbuf, int flags, photon_rid *request)
+                               int nbuf, int, photon_rid *request)
 {
     PH_PROFILED(__func__);
-    (void)flags;
     return post(__func__, PUT, proc, ptr, size, rbuf, nbuf, request);
 }
 
 int photon_post_os_getv_direct(int proc, void *ptr[], uint64_t size[], photonBuffer rbuf[],
-                               int nbuf, int flags, photon_rid *request)
+                               int nbuf, int, photon_rid *request)
 {
     PH_PROFILED(__func__);
-    (void)flags;
     return post(__func__, GET, proc, ptr, size, rbuf, nbuf, request);
 }

@@ -74,7 +74,7 @@ bool events_take_sorted(struct events *events, int rank, struct event *event)
         count_set_aside(events, -1);
         if (!ph_fifo_length(&siding->fifo)) {
             TAILQ_REMOVE(&events->occupied, siding, in_occupied);
-            events->sidings[event->rank] = NULL;
+            events->sidings[event->rank] = nullptr;
             ph_fifo_clear(&siding->fifo);
             free(siding);
         }
@@ -110,8 +110,8 @@ void events_clear(void)
            events_take(&remote_events, PHOTON_ANY_SOURCE, &event) ||
            ph_queue_pop(&handler_events, &event, sizeof event))
         discard(&event);
-    for (int class = 0; class < PWC_CTYPE_MAX; class ++)
-        class_handlers[class] = NULL;
+    for (int class = 0; class < PWC_CTYPE_MAX; class++)
+        class_handlers[class] = nullptr;
 }
 
 int photon_pwc_register_ctype_handler(pwc_cid_type type, void *handler)

@@ -57,7 +57,7 @@ static inline void event_set_id(struct event *event, const photon_cid *id)
         event_fill(event, id->data, id->size);
 }
 
-__attribute__((cold)) int events_refuse_id(const char *call, const char *side, uint32_t size);
+[[gnu::cold]] int events_refuse_id(const char *call, const char *side, uint32_t size);
 
 static inline int events_check_id(const char *call, const char *side, const photon_cid *id)
 {
@@ -68,7 +68,7 @@ static inline int events_check_id(const char *call, const char *side, const phot
 /* A probe for one peer sets the others' events aside as it goes, so that adding an event never has
  * to sort it. */
 struct events {
-    _Alignas(PH_LINE_PAIR) struct ph_queue arrivals; /* its lock covers the rest */
+    alignas(PH_LINE_PAIR) struct ph_queue arrivals; /* its lock covers the rest */
     atomic_size_t set_aside;
     struct siding **sidings; /* by rank */
     TAILQ_HEAD(, siding) occupied;

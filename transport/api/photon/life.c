@@ -19,7 +19,7 @@ static bool join_job(const struct photon_config_t *config, struct ph_error *erro
     bool external = config->meta_exch == PHOTON_EXCH_EXTERNAL && config->nproc > 0;
     struct ph_settings settings;
     if (!config_settings(config, &settings, error) ||
-        !ph_engine_acquire(external ? &exchange : NULL, &settings, error))
+        !ph_engine_acquire(external ? &exchange : nullptr, &settings, error))
         return false;
     if (config->nproc > 0 && (config->nproc != ph_job.size || config->address != ph_job.rank)) {
         ph_engine_release();
@@ -43,20 +43,18 @@ static void synchronize(const char *call, const struct photon_config_t *config)
 {
     if (config->meta_exch != PHOTON_EXCH_EXTERNAL)
         ph_barrier(communicator_of(PHOTON_COMM_WORLD)->group, call);
-    else if (config->exch.barrier(NULL) != 0)
+    else if (config->exch.barrier(nullptr) != 0)
         ph_fatal(call, "the caller's barrier failed");
 }
 
-static int gather_alone(void *unused, void *mine, void *all, int bytes)
+static int gather_alone(void *, void *mine, void *all, int bytes)
 {
-    (void)unused;
     memcpy(all, mine, bytes);
     return 0;
 }
 
-static int meet_alone(void *unused)
+static int meet_alone(void *)
 {
-    (void)unused;
     return 0;
 }
 
@@ -113,9 +111,8 @@ int photon_init(photonConfig cfg)
     return REFUSE(__func__, "%s", error.text);
 }
 
-int photon_pwc_init(photonConfig cfg)
+int photon_pwc_init(photonConfig)
 {
-    (void)cfg;
     return api_check(__func__);
 }
 
@@ -132,7 +129,7 @@ int photon_finalize(void)
     if (status || ph_engine_is_inherited())
         return status;
     /* The other members of a collective need this rank to take its steps. */
-    for (struct ph_wait wait = {0}; requests_await_collective();)
+    for (struct ph_wait wait = {}; requests_await_collective();)
         ph_deferred_wait_step(&wait);
     bool written = forwarders_disconnect(__func__);
     forwarder_set_slots(0);

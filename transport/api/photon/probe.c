@@ -6,13 +6,13 @@
 #include <pthread.h>
 
 /* The last event whose bytes this thread was given. */
-static _Thread_local struct event kept __attribute__((tls_model("initial-exec")));
+[[gnu::tls_model("initial-exec")]] static thread_local struct event kept;
 static pthread_key_t kept_key;
 
 static void free_kept(void *event)
 {
     event_free(event);
-    *(struct event *)event = (struct event){0};
+    *(struct event *)event = (struct event){};
 }
 
 static void create_kept_key(void)
@@ -45,7 +45,7 @@ static inline void run_handler(struct event *event)
     if (ph_likely(!handler))
         return;
     char *payload =
-        event->payload_bytes ? event_data(event) + ph_round_up(event->id_bytes, 8) : NULL;
+        event->payload_bytes ? event_data(event) + ph_round_up(event->id_bytes, 8) : nullptr;
     handler(event->local ? ph_job.rank : event->rank, event->command, id_of(event), payload,
             (int)event->payload_bytes);
 }
@@ -102,7 +102,7 @@ int photon_probe_completion(int proc, int *flag, int *remaining, photon_cid *com
         ph_deferred_progress();
         found = take(proc, flags, &event) || (api_poll() && take(proc, flags, &event));
     }
-    photon_cid id = found ? deliver(&event, cb) : (photon_cid){0};
+    photon_cid id = found ? deliver(&event, cb) : (photon_cid){};
     if (flag)
         *flag = found;
     if (comp)

@@ -55,9 +55,8 @@ static struct ledger *ledger_of(int kind, int rank)
     return &ledgers[ph_is_guest(rank) && kind == PHOTON_RECV_LEDGER ? FORWARDERS : kind];
 }
 
-void rendezvous_receive_advert(int rank, const struct wire_header *header, size_t bytes)
+void rendezvous_receive_advert(int rank, const struct wire_header *header, size_t)
 {
-    (void)bytes;
     struct offer *offer = ph_alloc(sizeof *offer);
     *offer = (struct offer){.advert = *(const struct advert *)header, .rank = rank};
     struct ledger *ledger = ledger_of(offer->advert.ledger, rank);
@@ -67,9 +66,8 @@ void rendezvous_receive_advert(int rank, const struct wire_header *header, size_
     ph_unlock(&requests_lock);
 }
 
-void rendezvous_receive_fin(int rank, const struct wire_header *header, size_t bytes)
+void rendezvous_receive_fin(int rank, const struct wire_header *header, size_t)
 {
-    (void)bytes;
     ph_lock(&requests_lock);
     struct request *request = request_find(((const struct fin *)header)->request);
     if (request && request->kind == REQUEST_ADVERT && request->pending &&
@@ -117,7 +115,7 @@ static struct offer *next_offer(struct ledger *ledger, int rank, struct offer *o
         return offer ? TAILQ_NEXT(offer, by_age) : TAILQ_FIRST(&ledger->by_age);
     struct ph_entry *entry =
         offer ? ph_table_next(&offer->by_rank) : ph_table_find(&ledger->by_rank, rank);
-    return entry ? ph_container_of(entry, struct offer, by_rank) : NULL;
+    return entry ? ph_container_of(entry, struct offer, by_rank) : nullptr;
 }
 
 static bool matches(const struct pattern *pattern, const struct advert *advert)
@@ -130,7 +128,7 @@ static struct offer *take_offer(struct pattern pattern)
 {
     struct ledger *ledger = ledger_of(pattern.ledger, pattern.rank);
     ph_lock(&requests_lock);
-    struct offer *offer = next_offer(ledger, pattern.rank, NULL);
+    struct offer *offer = next_offer(ledger, pattern.rank, nullptr);
     while (offer && !matches(&pattern, &offer->advert))
         offer = next_offer(ledger, pattern.rank, offer);
     if (offer) {
@@ -144,7 +142,7 @@ static struct offer *take_offer(struct pattern pattern)
 static struct offer *await_offer(struct pattern pattern)
 {
     struct offer *offer;
-    for (struct ph_wait wait = {0}; !(offer = take_offer(pattern));)
+    for (struct ph_wait wait = {}; !(offer = take_offer(pattern));)
         ph_deferred_wait_step(&wait);
     return offer;
 }
@@ -153,14 +151,14 @@ static struct offer *await_offer(struct pattern pattern)
 static struct offer *await_forwarder(const char *call, struct pattern pattern)
 {
     struct ph_error error;
-    for (struct ph_wait wait = {0}; forwarder_will_offer(pattern.rank, pattern.tag, &error);
+    for (struct ph_wait wait = {}; forwarder_will_offer(pattern.rank, pattern.tag, &error);
          ph_deferred_wait_step(&wait)) {
         struct offer *offer = take_offer(pattern);
         if (offer)
             return offer;
     }
     ph_warn(call, "%s", error.text);
-    return NULL;
+    return nullptr;
 }
 
 void rendezvous_settle_guest(int rank)
@@ -201,7 +199,7 @@ static int advertise(const char *call, int ledger, int rank, void *base, uint64_
     request_start(announces ? REQUEST_LOCAL : REQUEST_ADVERT, rank, tag, size, !announces,
                   &advert.request);
     *handle = advert.request;
-    wire_post(rank, &advert.header, sizeof advert, NULL, 0);
+    wire_post(rank, &advert.header, sizeof advert, nullptr, 0);
     return PHOTON_OK;
 }
 
@@ -220,7 +218,7 @@ int photon_post_send_buffer_rdma(int proc, void *ptr, uint64_t size, int tag, ph
 int photon_post_send_request_rdma(int proc, uint64_t size, int tag, photon_rid *request)
 {
     PH_PROFILED(__func__);
-    return advertise(__func__, ANNOUNCEMENTS, proc, NULL, size, tag, request);
+    return advertise(__func__, ANNOUNCEMENTS, proc, nullptr, size, tag, request);
 }
 
 static int match(const char *call, struct pattern pattern, photon_rid *handle)
@@ -239,10 +237,9 @@ static int match(const char *call, struct pattern pattern, photon_rid *handle)
     return PHOTON_OK;
 }
 
-int photon_wait_recv_buffer_rdma(int proc, uint64_t size, int tag, photon_rid *request)
+int photon_wait_recv_buffer_rdma(int proc, uint64_t, int tag, photon_rid *request)
 {
     PH_PROFILED(__func__);
-    (void)size;
     return match(__func__, (struct pattern){PHOTON_RECV_LEDGER, proc, tag, PHOTON_ANY_SIZE},
                  request);
 }
@@ -265,7 +262,7 @@ int photon_wait_send_request_rdma(int tag)
 static bool peek(struct ledger *ledger, int rank, photonStatus status)
 {
     ph_lock(&requests_lock);
-    const struct offer *offer = next_offer(ledger, rank, NULL);
+    const struct offer *offer = next_offer(ledger, rank, nullptr);
     if (offer)
         request_fill_status(status, offer->rank, offer->advert.request, offer->advert.tag,
                             offer->advert.buffer.size);
@@ -294,7 +291,7 @@ int photon_probe_ledger(int proc, int *flag, int type, photonStatus status)
 static struct offer *find_match(photon_rid id)
 {
     struct request *request = request_find(id);
-    return request && request->kind == REQUEST_MATCH ? (struct offer *)request : NULL;
+    return request && request->kind == REQUEST_MATCH ? (struct offer *)request : nullptr;
 }
 
 int photon_get_buffer_remote(photon_rid request, photonBuffer ret_buf)
@@ -400,7 +397,7 @@ int photon_send_FIN(photon_rid request, int proc, int flags)
         return status;
     ph_enter(api.context);
     ph_order(api.context, proc);
-    wire_send(proc, &fin.header, sizeof fin, NULL, 0);
+    wire_send(proc, &fin.header, sizeof fin, nullptr, 0);
     wire_leave(proc);
     return PHOTON_OK;
 }

@@ -84,7 +84,7 @@ static void announce_completion(struct request *request)
     else if (request->event.silent)
         request_release(request);
     else
-        add_finished(NULL, request->public.id);
+        add_finished(nullptr, request->public.id);
 }
 
 void request_add_parts(struct request *request, size_t parts)
@@ -158,7 +158,7 @@ struct request *request_start(enum request_kind kind, int rank, int tag, uint64_
 struct request *request_find(photon_rid id)
 {
     struct ph_entry *entry = ph_table_find(&handles, id);
-    return entry ? ph_container_of(entry, struct request, entry) : NULL;
+    return entry ? ph_container_of(entry, struct request, entry) : nullptr;
 }
 
 void request_fill_status(photonStatus status, int rank, photon_rid id, int tag, uint64_t size)
@@ -219,7 +219,7 @@ int photon_wait(photon_rid request)
     int status = api_check(__func__);
     if (status)
         return status;
-    enum outcome outcome = examine(__func__, request, NULL, NULL);
+    enum outcome outcome = examine(__func__, request, nullptr, nullptr);
     if (outcome == UNKNOWN)
         return request_refuse_unknown(__func__, request, "a live handle");
     if (outcome == NOT_STARTED)
@@ -228,18 +228,18 @@ int photon_wait(photon_rid request)
                       "its transfer, FIN, join or receive first",
                       request);
     /* If it vanishes, another thread has reaped it or it has freed itself. */
-    for (struct ph_wait wait = {0}; outcome == UNDER_WAY;
-         outcome = examine(__func__, request, NULL, NULL))
+    for (struct ph_wait wait = {}; outcome == UNDER_WAY;
+         outcome = examine(__func__, request, nullptr, nullptr))
         ph_deferred_wait_step(&wait);
     return outcome == FAILED ? PHOTON_ERROR : PHOTON_OK;
 }
 
 static int wait_any(const char *call, struct complete_list *list, int *rank, photon_rid *id)
 {
-    for (struct ph_wait wait = {0}; api_running(); ph_deferred_wait_step(&wait)) {
+    for (struct ph_wait wait = {}; api_running(); ph_deferred_wait_step(&wait)) {
         ph_lock(&requests_lock);
         struct request *request = TAILQ_FIRST(list);
-        struct photon_req_t found = request ? request->public : (struct photon_req_t){0};
+        struct photon_req_t found = request ? request->public : (struct photon_req_t){};
         if (request)
             report(request);
         ph_unlock(&requests_lock);
@@ -298,14 +298,13 @@ int photon_pwc_add_req(photonRequest req)
     PH_PROFILED(__func__);
     int status = api_check_result(__func__, req);
     if (!status)
-        add_finished(photon_lookup_request(req->id) == req ? NULL : req, req->id);
+        add_finished(photon_lookup_request(req->id) == req ? nullptr : req, req->id);
     return status;
 }
 
-photonRequest photon_pwc_pop_req(int proc)
+photonRequest photon_pwc_pop_req(int)
 {
-    (void)proc;
-    photonRequest request = NULL;
+    photonRequest request = nullptr;
     for (struct finished next; !request && ph_queue_pop(&finished_requests, &next, sizeof next);)
         request = next.foreign ? next.foreign : photon_lookup_request(next.id);
     return request;
@@ -317,7 +316,7 @@ bool requests_take_event(struct event *event)
     for (struct finished next; !found && ph_queue_pop(&finished_requests, &next, sizeof next);) {
         *event = (struct event){.local = true, .number = next.id};
         ph_lock(&requests_lock);
-        struct request *request = next.foreign ? NULL : request_find(next.id);
+        struct request *request = next.foreign ? nullptr : request_find(next.id);
         found = next.foreign || request;
         if (request) {
             *event = request->event;

@@ -20,7 +20,7 @@ extern struct photon_state {
     /* Unreleased requests, by rank. Those that are just a local event waiting for a probe are
      * counted apart, under that queue's lock, which spares the common put any atomic arithmetic. */
     atomic_int *unreleased, *unprobed;
-    _Alignas(PH_LINE_PAIR) atomic_int all_unreleased;
+    alignas(PH_LINE_PAIR) atomic_int all_unreleased;
 } api;
 
 /* Prints the cause, and is the value for the call to return. */
@@ -37,8 +37,8 @@ static inline int api_refuse_early(const char *call)
     return PHOTON_ERROR_NOINIT;
 }
 
-__attribute__((cold)) int api_refuse_rank(const char *call, int rank);
-__attribute__((cold)) int api_refuse_more_requests(const char *call, int rank);
+[[gnu::cold]] int api_refuse_rank(const char *call, int rank);
+[[gnu::cold]] int api_refuse_more_requests(const char *call, int rank);
 
 /* Each check returns PHOTON_OK, which is 0, or the code for the call to return. */
 static inline int api_check(const char *call)

@@ -49,7 +49,7 @@ static void receive_fragment(int rank, const struct wire_header *header, size_t 
         return;
     receive(rank, assemblies[rank], fragment->total);
     free(assemblies[rank]);
-    assemblies[rank] = NULL;
+    assemblies[rank] = nullptr;
 }
 
 static void receive(int rank, const void *data, size_t bytes)
@@ -77,8 +77,8 @@ void wire_open(void)
 
 void wire_close(void)
 {
-    ph_listen(PH_SERVICE_PHOTON, NULL);
-    ph_guests_listen(PH_SERVICE_PHOTON, NULL);
+    ph_listen(PH_SERVICE_PHOTON, nullptr);
+    ph_guests_listen(PH_SERVICE_PHOTON, nullptr);
     for (int rank = 0; rank < ph_job.size; rank++)
         free(assemblies[rank]);
     free(assemblies);

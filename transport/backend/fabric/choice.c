@@ -107,9 +107,9 @@ static struct fi_info *ask_once(const struct ph_settings *settings)
 {
     PH_LEAKS_EXCUSED();
     struct fi_info *hints = fi_allocinfo();
-    struct fi_info *found = NULL;
+    struct fi_info *found = nullptr;
     if (!hints)
-        return NULL;
+        return nullptr;
     hints->caps = FI_MSG | FI_RMA | (ph_job.host_count > 1 ? FI_REMOTE_COMM : 0);
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
@@ -117,8 +117,8 @@ static struct fi_info *ask_once(const struct ph_settings *settings)
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->domain_attr->mr_mode =
         FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
-    const char *node = *settings->fabric_node ? settings->fabric_node : NULL;
-    const char *service = *settings->fabric_service ? settings->fabric_service : NULL;
+    const char *node = *settings->fabric_node ? settings->fabric_node : nullptr;
+    const char *service = *settings->fabric_service ? settings->fabric_service : nullptr;
     fi_getinfo(FI_VERSION(1, 17), node, service, node || service ? FI_SOURCE : 0, hints, &found);
     fi_freeinfo(hints);
     return found;
@@ -178,8 +178,8 @@ static void explain_absence(const struct fi_info *all, const struct ph_settings 
 static struct ph_candidates list_candidates(struct fi_info *all, const struct ph_settings *settings,
                                             struct ph_error *error)
 {
-    struct ph_candidates candidates = {0};
-    struct ifaddrs *interfaces = NULL;
+    struct ph_candidates candidates = {};
+    struct ifaddrs *interfaces = nullptr;
     getifaddrs(&interfaces);
     for (struct fi_info *info = all; info; info = info->next) {
         if (!is_usable(info))
@@ -209,7 +209,7 @@ void ph_module_list(FILE *out)
 {
     static const struct ph_settings anything;
     struct fi_info *all = ask_libfabric(&anything);
-    struct ph_candidates candidates = list_candidates(all, &anything, &(struct ph_error){0});
+    struct ph_candidates candidates = list_candidates(all, &anything, &(struct ph_error){});
     fprintf(out, "    libfabric %u.%u%s\n", FI_MAJOR(fi_version()), FI_MINOR(fi_version()),
             candidates.count ? "" : ", with no usable provider");
     for (int i = 0; i < candidates.count; i++) {
@@ -227,13 +227,13 @@ static struct fi_info *choose(const struct ph_settings *settings, bool hosts_are
     struct fi_info *all = ask_libfabric(settings);
     struct ph_candidates candidates = list_candidates(all, settings, error);
     const struct ph_candidate *choice =
-        candidates.count ? ph_candidates_choose(&candidates, hosts_are_alike) : NULL;
+        candidates.count ? ph_candidates_choose(&candidates, hosts_are_alike) : nullptr;
     if (candidates.count && !choice)
         ph_fail(error,
                 "the hosts have no libfabric provider and network in common (the best here is "
                 "%s on %s); set PHOTON_FI_PROVIDER and PHOTON_INTERFACE to ones that all have",
                 candidates.list->offer.provider, domain_of(candidates.list));
-    struct fi_info *info = choice ? fi_dupinfo(choice->details) : NULL;
+    struct fi_info *info = choice ? fi_dupinfo(choice->details) : nullptr;
     free(candidates.list);
     fi_freeinfo(all);
     return info;
@@ -249,7 +249,7 @@ struct ph_backend *ph_module_rehearse(const struct ph_settings *settings, struct
     static struct ph_backend result;
     struct fi_info *info = choose(settings, true, error);
     if (!info)
-        return NULL;
+        return nullptr;
     fabric_describe(info, &result);
     fi_freeinfo(info);
     return &result;

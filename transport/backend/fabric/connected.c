@@ -18,7 +18,7 @@ struct listing {
     struct ph_token token;
     struct sockaddr_storage address;
 };
-_Static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
+static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
 
 struct connection {
     struct fabric_peer peer;
@@ -53,16 +53,17 @@ static bool connected_open(struct fabric *fabric, struct ph_error *error)
     struct fi_cq_attr queue_attributes = {.size = FABRIC_QUEUE_SIZE, .format = FI_CQ_FORMAT_MSG};
     fabric->info->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
     return fabric_succeeded(fabric, error, "fi_eq_open",
-                            fi_eq_open(fabric->fabric, &event_attributes, &events, NULL)) &&
+                            fi_eq_open(fabric->fabric, &event_attributes, &events, nullptr)) &&
            fabric_succeeded(fabric, error, "fi_control",
                             fi_control(&events->fid, FI_GETWAIT, &wait_descriptor)) &&
-           fabric_succeeded(fabric, error, "fi_cq_open",
-                            fi_cq_open(fabric->domain, &queue_attributes, &fabric->queue, NULL)) &&
+           fabric_succeeded(
+               fabric, error, "fi_cq_open",
+               fi_cq_open(fabric->domain, &queue_attributes, &fabric->queue, nullptr)) &&
            fabric_succeeded(
                fabric, error, "fi_srx_context",
-               fi_srx_context(fabric->domain, fabric->info->rx_attr, &fabric->receiver, NULL)) &&
+               fi_srx_context(fabric->domain, fabric->info->rx_attr, &fabric->receiver, nullptr)) &&
            fabric_succeeded(fabric, error, "fi_passive_ep",
-                            fi_passive_ep(fabric->fabric, fabric->info, &listener, NULL)) &&
+                            fi_passive_ep(fabric->fabric, fabric->info, &listener, nullptr)) &&
            fabric_succeeded(fabric, error, "fi_pep_bind", fi_pep_bind(listener, &events->fid, 0)) &&
            fabric_succeeded(fabric, error, "fi_listen", fi_listen(listener)) &&
            fabric_succeeded(fabric, error, "fi_getname",
@@ -78,10 +79,9 @@ static struct connection *connection_to(int rank)
     return connections[rank];
 }
 
-static struct fabric_peer *connected_find(struct fabric *fabric, int rank,
+static struct fabric_peer *connected_find(struct fabric *, int rank,
                                           const struct ph_endpoint_address *address)
 {
-    (void)fabric;
     struct connection *connection = connection_to(rank);
     memcpy(&connection->listing, address, sizeof connection->listing);
     return &connection->peer;
@@ -91,13 +91,13 @@ static void hang_up(struct fid_ep **endpoint)
 {
     if (*endpoint)
         fi_close(&(*endpoint)->fid);
-    *endpoint = NULL;
+    *endpoint = nullptr;
 }
 
 static void end(struct fabric *fabric, struct connection *connection, const char *cause)
 {
     connection->ended = true;
-    connection->peer.endpoint = NULL;
+    connection->peer.endpoint = nullptr;
     fabric->backend.events->failed(fabric->backend.events, connection->peer.rank, cause);
 }
 
@@ -148,15 +148,15 @@ static struct connection *admit(struct fabric *fabric, const struct fi_eq_cm_ent
 {
     struct ph_greeting greeting;
     if (bytes < sizeof *call + sizeof greeting)
-        return NULL;
+        return nullptr;
     memcpy(&greeting, call->data, sizeof greeting);
     if (!ph_greeting_is_valid(&greeting, own_listing(fabric)->token))
-        return NULL;
+        return nullptr;
     struct connection *connection = connection_to((int)greeting.rank);
     /* When both have dialled, the lower rank's call stands. */
     bool ours_stands =
         connection->dialled && (ph_job.rank < greeting.rank || connection->peer.endpoint);
-    return connection->accepted || connection->ended || ours_stands ? NULL : connection;
+    return connection->accepted || connection->ended || ours_stands ? nullptr : connection;
 }
 
 static void answer(struct fabric *fabric, const struct fi_eq_cm_entry *call, size_t bytes)
@@ -164,20 +164,20 @@ static void answer(struct fabric *fabric, const struct fi_eq_cm_entry *call, siz
     struct connection *connection = admit(fabric, call, bytes);
     if (connection) {
         int result = open_endpoint(fabric, call->info, connection, &connection->accepted);
-        result = result ? result : fi_accept(connection->accepted, NULL, 0);
+        result = result ? result : fi_accept(connection->accepted, nullptr, 0);
         if (result)
             end(fabric, connection, fi_strerror(-result));
         else
             unfinished++;
     } else {
-        fi_reject(listener, call->info->handle, NULL, 0);
+        fi_reject(listener, call->info->handle, nullptr, 0);
     }
     fi_freeinfo(call->info);
 }
 
 static void handle_error(struct fabric *fabric)
 {
-    struct fi_eq_err_entry error = {0};
+    struct fi_eq_err_entry error = {};
     if (fi_eq_readerr(events, &error, 0) <= 0 || error.fid == &listener->fid)
         return;
     struct connection *connection = error.fid->context;
@@ -192,7 +192,7 @@ static void handle_error(struct fabric *fabric)
 /* With a timeout it blocks, until there is an event or for that many milliseconds. */
 static bool handle_event(struct fabric *fabric, int timeout)
 {
-    _Alignas(struct fi_eq_cm_entry) char space[sizeof(struct fi_eq_cm_entry) + MAX_CALL_DATA];
+    alignas(struct fi_eq_cm_entry) char space[sizeof(struct fi_eq_cm_entry) + MAX_CALL_DATA];
     const struct fi_eq_cm_entry *entry = (struct fi_eq_cm_entry *)space;
     uint32_t kind;
     ssize_t bytes = timeout ? fi_eq_sread(events, &kind, space, sizeof space, timeout, 0)

@@ -8,10 +8,10 @@ static int open_queue(struct fabric *fabric)
 {
     struct fi_cq_attr attributes = {
         .size = FABRIC_QUEUE_SIZE, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    if (fi_cq_open(fabric->domain, &attributes, &fabric->queue, NULL) == 0)
+    if (fi_cq_open(fabric->domain, &attributes, &fabric->queue, nullptr) == 0)
         return 0;
     attributes.wait_obj = FI_WAIT_NONE;
-    return fi_cq_open(fabric->domain, &attributes, &fabric->queue, NULL);
+    return fi_cq_open(fabric->domain, &attributes, &fabric->queue, nullptr);
 }
 
 static bool datagram_open(struct fabric *fabric, struct ph_error *error)
@@ -22,9 +22,9 @@ static bool datagram_open(struct fabric *fabric, struct ph_error *error)
     bool opened =
         fabric_succeeded(fabric, error, "fi_cq_open", open_queue(fabric)) &&
         fabric_succeeded(fabric, error, "fi_av_open",
-                         fi_av_open(fabric->domain, &attributes, &addresses, NULL)) &&
+                         fi_av_open(fabric->domain, &attributes, &addresses, nullptr)) &&
         fabric_succeeded(fabric, error, "fi_endpoint",
-                         fi_endpoint(fabric->domain, fabric->info, &fabric->receiver, NULL)) &&
+                         fi_endpoint(fabric->domain, fabric->info, &fabric->receiver, nullptr)) &&
         fabric_succeeded(fabric, error, "fi_ep_bind",
                          fi_ep_bind(fabric->receiver, &addresses->fid, 0)) &&
         fabric_succeeded(
@@ -45,7 +45,7 @@ static struct fabric_peer *datagram_find(struct fabric *fabric, int rank,
 {
     struct fabric_peer *peer = ph_alloc(sizeof *peer);
     *peer = (struct fabric_peer){.endpoint = fabric->receiver, .rank = rank};
-    if (fi_av_insert(addresses, address->bytes, 1, &peer->address, 0, NULL) != 1)
+    if (fi_av_insert(addresses, address->bytes, 1, &peer->address, 0, nullptr) != 1)
         ph_fatal(PH_ENGINE,
                  "%s does not accept the address of PE %d; set PHOTON_FI_PROVIDER and "
                  "PHOTON_INTERFACE alike on every host",

@@ -22,7 +22,7 @@ struct buffer {
     struct fi_context2 context;
     struct buffer *next_free;
     struct fabric_peer *peer;
-    _Alignas(PH_CACHE_LINE) char data[FABRIC_MAX_MESSAGE];
+    alignas(PH_CACHE_LINE) char data[FABRIC_MAX_MESSAGE];
 };
 
 /* In ph_transfer.scratch. */
@@ -30,7 +30,7 @@ struct transfer_state {
     struct fi_context2 context;
     struct fid_mr *registration;
 };
-_Static_assert(sizeof(struct transfer_state) <= sizeof((struct ph_transfer *)0)->scratch, "room");
+static_assert(sizeof(struct transfer_state) <= sizeof((struct ph_transfer *)0)->scratch, "room");
 
 static struct fabric fabric;
 static struct buffer *buffers; /* the receives, then the sends */
@@ -62,7 +62,7 @@ static int register_memory(void *base, size_t bytes, uint64_t access, struct fid
     int tries = 0;
     do {
         uint64_t key = ph_random() >> (key_bytes && key_bytes < 8 ? 64 - 8 * key_bytes : 0);
-        result = fi_mr_reg(fabric.domain, base, bytes, access, 0, key, 0, registration, NULL);
+        result = fi_mr_reg(fabric.domain, base, bytes, access, 0, key, 0, registration, nullptr);
     } while (result == -FI_ENOKEY && ++tries < 8);
     if (result || !has_mode(FI_MR_ENDPOINT))
         return result;
@@ -80,22 +80,20 @@ static void *fabric_expose(struct ph_backend *self, void *base, size_t bytes,
     uint64_t access =
         FI_REMOTE_READ | FI_REMOTE_WRITE | (self->registers_local ? FI_READ | FI_WRITE : 0);
     if (register_memory(base, bytes, access, &registration) != 0)
-        return NULL;
+        return nullptr;
     *remote = (struct ph_remote_key){fi_mr_key(registration),
                                      has_mode(FI_MR_VIRT_ADDR) ? (uintptr_t)base : 0};
     return registration;
 }
 
-static void fabric_conceal(struct ph_backend *self, void *exposure)
+static void fabric_conceal(struct ph_backend *, void *exposure)
 {
-    (void)self;
     fi_close(&((struct fid_mr *)exposure)->fid);
 }
 
-static uint64_t fabric_connect(struct ph_backend *self, int rank,
+static uint64_t fabric_connect(struct ph_backend *, int rank,
                                const struct ph_endpoint_address *address)
 {
-    (void)self;
     return (uintptr_t)fabric.endpoints->find(&fabric, rank, address);
 }
 
@@ -134,7 +132,7 @@ static enum ph_post fabric_send(struct ph_backend *self, uint64_t handle, const 
 
     if (!free_sends && sends_used < SEND_BUFFERS) { /* Buffers never used cost no memory. */
         free_sends = &buffers[RECEIVE_BUFFERS + sends_used++];
-        free_sends->next_free = NULL;
+        free_sends->next_free = nullptr;
     }
     struct buffer *buffer = free_sends;
     if (!buffer || peer->sends_in_flight == SENDS_PER_PEER)
@@ -156,21 +154,20 @@ static void end_transfer(struct transfer_state *state)
         fi_close(&state->registration->fid);
 }
 
-static enum ph_post fabric_transfer(struct ph_backend *self, uint64_t handle,
+static enum ph_post fabric_transfer(struct ph_backend *, uint64_t handle,
                                     struct ph_transfer *transfer)
 {
-    (void)self;
     struct fabric_peer *peer = (struct fabric_peer *)(uintptr_t)handle;
     if (!is_reachable(peer))
         return PH_RETRY;
     struct transfer_state *state = (struct transfer_state *)transfer->scratch;
-    state->registration = NULL;
+    state->registration = nullptr;
     if (has_mode(FI_MR_LOCAL) && !transfer->local_exposure &&
         register_memory(transfer->local, transfer->bytes, transfer->write ? FI_WRITE : FI_READ,
                         &state->registration))
         return PH_DECLINED;
     struct fid_mr *local = state->registration ? state->registration : transfer->local_exposure;
-    void *descriptor = local ? fi_mr_desc(local) : NULL;
+    void *descriptor = local ? fi_mr_desc(local) : nullptr;
     struct fi_msg_rma message = {
         .msg_iov = &(struct iovec){transfer->local, transfer->bytes},
         .desc = &descriptor,
@@ -245,7 +242,7 @@ static void complete_failed(const struct fi_cq_err_entry *failure)
     char room[160];
     const char *status = failure->prov_errno ? fi_cq_strerror(fabric.queue, failure->prov_errno,
                                                               failure->err_data, room, sizeof room)
-                                             : NULL;
+                                             : nullptr;
     struct ph_error cause;
     ph_fail(&cause, "%s (%s)", fi_strerror(failure->err), status ? status : "no detail");
     complete(failure->op_context, 0, cause.text);
@@ -256,26 +253,24 @@ static bool poll_queue(void)
     struct fi_cq_msg_entry entries[COMPLETIONS_PER_POLL];
     ssize_t count = fi_cq_read(fabric.queue, entries, COMPLETIONS_PER_POLL);
     for (ssize_t i = 0; i < count; i++)
-        complete(entries[i].op_context, entries[i].len, NULL);
+        complete(entries[i].op_context, entries[i].len, nullptr);
     if (ph_unlikely(count < 0 && count != -FI_EAGAIN && count != -FI_EAVAIL && count != -FI_EINTR))
         ph_fatal(PH_ENGINE, "fi_cq_read failed on %s: %s; FI_LOG_LEVEL=warn tells more",
                  fabric.backend.description, fi_strerror((int)-count));
-    struct fi_cq_err_entry failure = {0};
+    struct fi_cq_err_entry failure = {};
     if (count == -FI_EAVAIL && fi_cq_readerr(fabric.queue, &failure, 0) == 1)
         complete_failed(&failure);
     post_receives();
     return count > 0 || count == -FI_EAVAIL;
 }
 
-static bool fabric_poll(struct ph_backend *self)
+static bool fabric_poll(struct ph_backend *)
 {
-    (void)self;
     return poll_queue() || (fabric.endpoints->poll && fabric.endpoints->poll(&fabric));
 }
 
-static int fabric_arm(struct ph_backend *self)
+static int fabric_arm(struct ph_backend *)
 {
-    (void)self;
     int descriptor = fabric.endpoints->arm(&fabric);
     /* Arming makes the provider progress, which may have completed something. */
     return descriptor >= 0 && poll_queue() ? PH_BACKEND_BUSY : descriptor;
@@ -343,7 +338,7 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
     announce_job_size();
     struct fi_info *info = fabric.info = fabric_choose(settings, error);
     if (!info)
-        return NULL;
+        return nullptr;
     bool connected = info->ep_attr->type == FI_EP_MSG;
     fabric.endpoints = connected ? &fabric_connected_ops : &fabric_datagram_ops;
     fabric.backend = (struct ph_backend){
@@ -357,14 +352,14 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
     fabric_describe(info, &fabric.backend);
     PH_LEAKS_EXCUSED();
     bool opened = fabric_succeeded(&fabric, error, "fi_fabric",
-                                   fi_fabric(info->fabric_attr, &fabric.fabric, NULL)) &&
+                                   fi_fabric(info->fabric_attr, &fabric.fabric, nullptr)) &&
                   fabric_succeeded(&fabric, error, "fi_domain",
-                                   fi_domain(fabric.fabric, info, &fabric.domain, NULL)) &&
+                                   fi_domain(fabric.fabric, info, &fabric.domain, nullptr)) &&
                   fabric.endpoints->open(&fabric, error) && open_buffers(error);
-    return opened ? &fabric.backend : NULL;
+    return opened ? &fabric.backend : nullptr;
 }
 
-__attribute__((destructor)) static void stop_before_libfabric_does(void)
+[[gnu::destructor]] static void stop_before_libfabric_does(void)
 {
     ph_backend_unloading();
 }

@@ -14,11 +14,11 @@ enum {
 
 struct ph_ring {
     /* Positions count bytes and never wrap. The tail's low bit says that the reader sleeps. */
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t tail;
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t freed; /* the head, as far as writers need to know */
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t head;
+    alignas(PH_LINE_PAIR) _Atomic uint64_t tail;
+    alignas(PH_LINE_PAIR) _Atomic uint64_t freed; /* the head, as far as writers need to know */
+    alignas(PH_LINE_PAIR) _Atomic uint64_t head;
     /* A message that starts near the end runs on into the slack, and so stays contiguous. */
-    _Alignas(PH_LINE_PAIR) char bytes[PH_RING_BYTES + PH_RING_MAX_MESSAGE + PH_CACHE_LINE];
+    alignas(PH_LINE_PAIR) char bytes[PH_RING_BYTES + PH_RING_MAX_MESSAGE + PH_CACHE_LINE];
 };
 
 struct ph_ring_writer {

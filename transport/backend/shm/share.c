@@ -71,7 +71,7 @@ static bool work(struct ph_share *share, int peer_index, pid_t other, bool as_or
 bool ph_share_finish(struct ph_share *share, int peer_index, pid_t peer)
 {
     work(share, peer_index, peer, true);
-    for (struct ph_backoff backoff = {0};
+    for (struct ph_backoff backoff = {};
          atomic_load_explicit(&share->unfinished, memory_order_acquire);)
         ph_backoff(&backoff);
     return !atomic_load_explicit(&share->failed, memory_order_relaxed);

@@ -12,7 +12,7 @@
 /* In shared memory; one for each origin, which makes one copy at a time. Idle when zeroed. */
 struct ph_share {
     /* The peer's node index in the high half, and the chunks that nobody has taken in the low. */
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t offer;
+    alignas(PH_LINE_PAIR) _Atomic uint64_t offer;
     atomic_uint unfinished;
     atomic_bool failed;
     bool write; /* as the origin sees it */

@@ -30,10 +30,10 @@ struct inbox {
     struct ph_region *regions; /* in that process */
     socklen_t doorbell_length;
     struct sockaddr_un doorbell;
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t dead_keys;
-    _Alignas(PH_LINE_PAIR) _Atomic uint64_t reaching; /* the region of the copy under way, or 0 */
+    alignas(PH_LINE_PAIR) _Atomic uint64_t dead_keys;
+    alignas(PH_LINE_PAIR) _Atomic uint64_t reaching; /* the region of the copy under way, or 0 */
     /* A neighbour that would like help with a copy, plus one. The latest to ask wins. */
-    _Alignas(PH_LINE_PAIR) atomic_int wanted_by;
+    alignas(PH_LINE_PAIR) atomic_int wanted_by;
     struct ph_share share;
     struct ph_ring ring;
 };
@@ -56,10 +56,8 @@ static struct neighbour *neighbours;
 static struct inbox *own_inbox;
 static int doorbell; /* one socket rings any neighbour, where eventfds would take one each */
 
-static uint64_t shm_connect(struct ph_backend *self, int rank,
-                            const struct ph_endpoint_address *address)
+static uint64_t shm_connect(struct ph_backend *, int rank, const struct ph_endpoint_address *)
 {
-    (void)self, (void)address;
     int index = ph_node_index(rank);
     neighbours[index].writer =
         (struct ph_ring_writer){.ring = &inboxes[index].ring, .id = ph_job.node_rank};
@@ -91,10 +89,9 @@ static void wake(const struct inbox *inbox)
     close(spare);
 }
 
-static enum ph_post shm_send(struct ph_backend *self, uint64_t peer, const struct iovec *parts,
+static enum ph_post shm_send(struct ph_backend *, uint64_t peer, const struct iovec *parts,
                              int count, size_t bytes)
 {
-    (void)self;
     enum ph_ring_result result = ph_ring_write(&neighbours[peer].writer, parts, count, bytes);
     if (result == PH_RING_WRITTEN_WAKE_READER)
         wake(&inboxes[peer]);
@@ -147,14 +144,14 @@ static const struct ph_region *region_of(uint64_t peer, uint64_t key)
     return ph_copy_across(inbox->process, false, &known->region,
                           inbox->regions + ph_region_slot(key), sizeof known->region)
                ? &known->region
-               : NULL;
+               : nullptr;
 }
 
 /* Whatever fails here goes through the ring instead, where the target reports a bad key. */
 static enum ph_post check_and_copy(uint64_t peer, const struct ph_transfer *transfer)
 {
     uint64_t key = transfer->remote.key;
-    const struct ph_region *region = may_copy(peer) ? region_of(peer, key) : NULL;
+    const struct ph_region *region = may_copy(peer) ? region_of(peer, key) : nullptr;
     if (!region) {
         neighbours[peer].copies_forbidden = true;
         return PH_DECLINED;
@@ -168,10 +165,8 @@ static uint64_t name_of_region(uint64_t owner, uint64_t key)
     return ph_mix(key, owner) | 1;
 }
 
-static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
-                                 struct ph_transfer *transfer)
+static enum ph_post shm_transfer(struct ph_backend *, uint64_t peer, struct ph_transfer *transfer)
 {
-    (void)self;
     /* Sequentially consistent, like a key's death: either we see that, or its owner sees this. */
     own_inbox->reaching = name_of_region(peer, transfer->remote.key);
     enum ph_post result = check_and_copy(peer, transfer);
@@ -179,19 +174,17 @@ static enum ph_post shm_transfer(struct ph_backend *self, uint64_t peer,
     return result;
 }
 
-static void shm_await_copies(struct ph_backend *self, uint64_t dead_key)
+static void shm_await_copies(struct ph_backend *, uint64_t dead_key)
 {
-    (void)self;
     uint64_t name = name_of_region(ph_job.node_rank, dead_key);
     for (int i = 0; i < ph_job.node_size; i++) {
-        for (struct ph_backoff backoff = {0}; inboxes[i].reaching == name;)
+        for (struct ph_backoff backoff = {}; inboxes[i].reaching == name;)
             ph_backoff(&backoff);
     }
 }
 
-static bool shm_has_mail(struct ph_backend *self)
+static bool shm_has_mail(struct ph_backend *)
 {
-    (void)self;
     struct ph_ring_message message;
     return ph_ring_peek(&own_inbox->ring, &message) || is_wanted();
 }
@@ -214,30 +207,26 @@ static bool shm_poll(struct ph_backend *self)
     return count > 0;
 }
 
-static int shm_arm(struct ph_backend *self)
+static int shm_arm(struct ph_backend *)
 {
-    (void)self;
     char ring;
     while (recv(doorbell, &ring, 1, MSG_DONTWAIT) > 0)
         continue;
     return ph_ring_sleep(&own_inbox->ring) ? doorbell : PH_BACKEND_BUSY;
 }
 
-static void shm_disarm(struct ph_backend *self)
+static void shm_disarm(struct ph_backend *)
 {
-    (void)self;
     ph_ring_wake(&own_inbox->ring);
 }
 
-static bool shm_has_exited(struct ph_backend *self, uint64_t peer)
+static bool shm_has_exited(struct ph_backend *, uint64_t peer)
 {
-    (void)self;
     return inboxes[peer].closed;
 }
 
-static void shm_close(struct ph_backend *self)
+static void shm_close(struct ph_backend *)
 {
-    (void)self;
     own_inbox->closed = true;
     close(doorbell);
 }

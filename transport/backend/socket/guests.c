@@ -39,17 +39,14 @@ void ph_sockets_cut(int rank)
     lane_cut(lane_of(rank));
 }
 
-static uint64_t guests_connect(struct ph_backend *self, int rank,
-                               const struct ph_endpoint_address *address)
+static uint64_t guests_connect(struct ph_backend *, int rank, const struct ph_endpoint_address *)
 {
-    (void)self, (void)address;
     return rank;
 }
 
-static enum ph_post guests_send(struct ph_backend *self, uint64_t rank, const struct iovec *parts,
+static enum ph_post guests_send(struct ph_backend *, uint64_t rank, const struct iovec *parts,
                                 int count, size_t bytes)
 {
-    (void)self;
     struct lane *lane = lane_of((int)rank);
     if (!lane_is_open(lane))
         return PH_DONE;
@@ -60,46 +57,39 @@ static enum ph_post guests_send(struct ph_backend *self, uint64_t rank, const st
     return lane_send(lane, parts, count, bytes);
 }
 
-static enum ph_post guests_transfer(struct ph_backend *self, uint64_t rank,
-                                    struct ph_transfer *transfer)
+static enum ph_post guests_transfer(struct ph_backend *, uint64_t, struct ph_transfer *)
 {
-    (void)self, (void)rank, (void)transfer;
     return PH_DECLINED;
 }
 
-static bool guests_poll(struct ph_backend *self)
+static bool guests_poll(struct ph_backend *)
 {
-    (void)self;
     spent = 0;
     bool found = lanes_survey(&lanes);
     atomic_store_explicit(&worth_a_look, found, memory_order_relaxed);
     return found;
 }
 
-static int guests_arm(struct ph_backend *self)
+static int guests_arm(struct ph_backend *)
 {
-    (void)self;
     return spent >= SEND_BUDGET ? PH_BACKEND_BUSY : lanes_arm(&lanes);
 }
 
-static void guests_disarm(struct ph_backend *self)
+static void guests_disarm(struct ph_backend *)
 {
-    (void)self;
     atomic_store_explicit(&worth_a_look, true, memory_order_relaxed);
 }
 
 /* Looking is a system call, which a wait for a neighbour's store should seldom pay for. */
-static bool guests_have_mail(struct ph_backend *self)
+static bool guests_have_mail(struct ph_backend *)
 {
-    (void)self;
-    static _Thread_local unsigned calls __attribute__((tls_model("initial-exec")));
+    [[gnu::tls_model("initial-exec")]] static thread_local unsigned calls;
     return atomic_load_explicit(&worth_a_look, memory_order_relaxed) ||
            ++calls % CALLS_PER_LOOK == 0;
 }
 
-static bool guests_have_moved(struct ph_backend *self, uint64_t rank)
+static bool guests_have_moved(struct ph_backend *, uint64_t rank)
 {
-    (void)self;
     return lane_has_moved(lane_of((int)rank));
 }
 
@@ -124,7 +114,7 @@ struct ph_backend *ph_sockets_open(int count, struct ph_error *error)
         .close = guests_close,
     };
     if (!lanes_open(&lanes, error))
-        return NULL;
+        return nullptr;
     guest_count = count;
     guests = ph_alloc_zeroed(count, sizeof *guests);
     for (int i = 0; i < count; i++)

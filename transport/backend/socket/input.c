@@ -43,7 +43,7 @@ static bool lose(struct lane *lane, const char *cause)
 static struct ph_transfer *oldest(const struct posted_list *list)
 {
     struct posted *first = STAILQ_FIRST(list);
-    return first ? ph_container_of(first, struct ph_transfer, scratch) : NULL;
+    return first ? ph_container_of(first, struct ph_transfer, scratch) : nullptr;
 }
 
 static void finish_oldest(struct lane *lane, struct posted_list *list)
@@ -157,7 +157,7 @@ static size_t take_frames(struct lane *lane, struct inbox *inbox)
 /* Returns whether there may be more. */
 static bool read_some(struct lane *lane, struct inbox *inbox, size_t lacking)
 {
-    char *place = ph_unlikely(lane->landing.frame.bytes) ? landing_place(lane) : NULL;
+    char *place = ph_unlikely(lane->landing.frame.bytes) ? landing_place(lane) : nullptr;
     size_t direct = place ? lane->landing.frame.bytes : 0;
     size_t wanted = place ? PEEK : lacking >= LARGE ? lacking + PEEK : USUAL_READ;
     if (inbox->start == inbox->end)
@@ -169,7 +169,7 @@ static bool read_some(struct lane *lane, struct inbox *inbox, size_t lacking)
     ssize_t got = place ? syscall(SYS_recvmsg, descriptor,
                                   &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_DONTWAIT)
                         : syscall(SYS_recvfrom, descriptor, parts[1].iov_base, wanted, MSG_DONTWAIT,
-                                  NULL, NULL);
+                                  nullptr, nullptr);
     if (got < 0 && errno == EAGAIN)
         return false;
     if (got <= 0) {
@@ -188,7 +188,7 @@ static struct inbox take_inbox(struct lane *lane)
     struct lanes *set = lane->set;
     char **owner = lane->inbox ? &lane->inbox : &set->spare_inbox;
     struct inbox inbox = {*owner ? *owner : ph_alloc(inbox_capacity(set)), lane->start, lane->end};
-    *owner = NULL;
+    *owner = nullptr;
     return inbox;
 }
 

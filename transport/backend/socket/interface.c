@@ -23,9 +23,9 @@ static bool is_allowed(const struct ph_candidate *candidate, const struct ph_set
 static struct ph_candidates list_candidates(const struct ph_settings *settings,
                                             struct ph_error *error)
 {
-    struct ph_candidates candidates = {0};
+    struct ph_candidates candidates = {};
     char usable[160] = "";
-    struct ifaddrs *all = NULL;
+    struct ifaddrs *all = nullptr;
     getifaddrs(&all);
     for (const struct ifaddrs *interface = all; interface; interface = interface->ifa_next) {
         struct ph_candidate candidate = {.offer.provider = "tcp"};
@@ -58,7 +58,7 @@ bool ph_tcp_check(const struct ph_settings *settings, struct ph_error *error)
 void ph_tcp_list(FILE *out)
 {
     static const struct ph_settings anything;
-    struct ph_candidates candidates = list_candidates(&anything, &(struct ph_error){0});
+    struct ph_candidates candidates = list_candidates(&anything, &(struct ph_error){});
     fputs("    built in\n", out);
     for (int i = 0; i < candidates.count; i++)
         ph_offer_print(out, &candidates.list[i].offer, "tcp", candidates.list[i].interface);
@@ -68,8 +68,8 @@ void ph_tcp_list(FILE *out)
 struct ph_backend *ph_tcp_rehearse(const struct ph_settings *settings, struct ph_error *error)
 {
     static struct ph_backend result;
-    return interface_choose(settings, true, &(union ph_socket_address){0}, &result, error) ? &result
-                                                                                           : NULL;
+    return interface_choose(settings, true, &(union ph_socket_address){}, &result, error) ? &result
+                                                                                          : nullptr;
 }
 
 bool interface_choose(const struct ph_settings *settings, bool hosts_are_alike,
@@ -78,7 +78,7 @@ bool interface_choose(const struct ph_settings *settings, bool hosts_are_alike,
 {
     struct ph_candidates candidates = list_candidates(settings, error);
     const struct ph_candidate *choice =
-        candidates.count ? ph_candidates_choose(&candidates, hosts_are_alike) : NULL;
+        candidates.count ? ph_candidates_choose(&candidates, hosts_are_alike) : nullptr;
     if (choice) {
         const struct in6_addr *chosen = &choice->offer.address;
         if (IN6_IS_ADDR_V4MAPPED(chosen))

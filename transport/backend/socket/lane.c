@@ -45,7 +45,7 @@ static void lane_ready(struct watched *socket, uint32_t epoll_events)
     if (epoll_events == EPOLLOUT)
         return;
     struct lanes *set = lane->set;
-    set->hot = set->latest == lane ? lane : NULL;
+    set->hot = set->latest == lane ? lane : nullptr;
     set->latest = lane;
     lane_receive(lane);
 }
@@ -53,7 +53,7 @@ static void lane_ready(struct watched *socket, uint32_t epoll_events)
 bool lanes_survey(struct lanes *set)
 {
     struct epoll_event events[EVENTS_PER_POLL];
-    int count = (int)syscall(SYS_epoll_pwait, set->poller, events, EVENTS_PER_POLL, 0, NULL, 0);
+    int count = (int)syscall(SYS_epoll_pwait, set->poller, events, EVENTS_PER_POLL, 0, nullptr, 0);
     for (int i = 0; i < count; i++) {
         struct watched *watched = events[i].data.ptr;
         if (watched->descriptor >= 0)
@@ -74,7 +74,7 @@ bool lanes_poll(struct lanes *set)
 
 int lanes_arm(struct lanes *set)
 {
-    set->hot = set->latest = NULL;
+    set->hot = set->latest = nullptr;
     return set->poller;
 }
 
@@ -96,7 +96,7 @@ void lane_cut(struct lane *lane)
     lanes_hang_up(lane->set, &lane->socket);
     lane_drop_unsent(lane);
     free(lane->inbox);
-    lane->inbox = NULL;
+    lane->inbox = nullptr;
     if (lane->set->hot == lane)
-        lane->set->hot = NULL;
+        lane->set->hot = nullptr;
 }

@@ -33,10 +33,10 @@ static size_t write_some(struct lane *lane, struct iovec *parts, int count, size
 {
     int descriptor = lane->socket.descriptor;
     int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
-    ssize_t written = count == 1
-                          ? syscall(SYS_sendto, descriptor, parts->iov_base, bytes, flags, NULL, 0)
-                          : syscall(SYS_sendmsg, descriptor,
-                                    &(struct msghdr){.msg_iov = parts, .msg_iovlen = count}, flags);
+    ssize_t written =
+        count == 1 ? syscall(SYS_sendto, descriptor, parts->iov_base, bytes, flags, nullptr, 0)
+                   : syscall(SYS_sendmsg, descriptor,
+                             &(struct msghdr){.msg_iov = parts, .msg_iovlen = count}, flags);
     if (ph_likely(written >= 0)) {
         /* The kernel would take the engine's probes for a stopped peer almost without end. */
         lane->traffic += bytes > PH_HEADER_ROOM ? written : 0;
@@ -189,7 +189,7 @@ enum ph_post lane_transfer(struct lane *lane, struct ph_transfer *transfer)
 void lane_answer_read(struct lane *lane, const struct transfer_frame *request)
 {
     struct transfer_frame data = {.frame = {request->frame.bytes, FRAME_DATA}};
-    send_with_body(lane, &data, NULL, request->place);
+    send_with_body(lane, &data, nullptr, request->place);
 }
 
 void lane_answer_writes(struct lane *lane, uint32_t count)

@@ -20,13 +20,13 @@ enum {
     MAX_BATCHED = 40 * 1024, /* beyond this, two copies cost more than a transfer's own frames */
     MAX_CALLERS = 256, /* that have not spoken yet; the oldest makes way, and a PE dials again */
 };
-static const uint64_t closing_time = 200 * PH_MILLISECOND;
+constexpr uint64_t closing_time = 200 * PH_MILLISECOND;
 
 struct listing {
     struct ph_token token;
     union ph_socket_address address;
 };
-_Static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
+static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
 
 struct connection {
     struct lane lane;
@@ -68,7 +68,7 @@ static int open_socket(int family)
     return descriptor;
 }
 
-_Noreturn static void run_out(const char *what)
+[[noreturn]] static void run_out(const char *what)
 {
     ph_fatal(PH_ENGINE, "cannot %s a TCP connection: %s; check ulimit -n", what, strerror(errno));
 }
@@ -97,13 +97,12 @@ static void call_failed(struct connection *connection, int cause)
     }
 }
 
-static void call_ready(struct watched *call, uint32_t epoll_events)
+static void call_ready(struct watched *call, uint32_t)
 {
-    (void)epoll_events;
     struct connection *connection = ph_container_of(call, struct connection, call);
     struct ph_greeting greeting = {connection->listing.token, ph_job.rank};
     ssize_t result = connection->greeted
-                         ? recv(call->descriptor, &(char){0}, 1, 0)
+                         ? recv(call->descriptor, &(char){}, 1, 0)
                          : send(call->descriptor, &greeting, sizeof greeting, MSG_NOSIGNAL);
     if (result == sizeof greeting)
         connection->greeted = lanes_watch(&lanes, call, EPOLL_CTL_MOD, EPOLLIN);
@@ -143,31 +142,29 @@ static struct connection *connection_to(int rank)
 static struct connection *admit(const struct ph_greeting *greeting)
 {
     if (!ph_greeting_is_valid(greeting, own_listing()->token))
-        return NULL;
+        return nullptr;
     struct connection *connection = connection_to((int)greeting->rank);
     /* When both have dialled, the lower rank's call stands. */
     bool ours_stands = connection->call.descriptor >= 0 && ph_job.rank < greeting->rank;
-    return connection->settled || ours_stands ? NULL : connection;
+    return connection->settled || ours_stands ? nullptr : connection;
 }
 
-static void caller_ready(struct watched *caller, uint32_t epoll_events)
+static void caller_ready(struct watched *caller, uint32_t)
 {
-    (void)epoll_events;
     struct ph_greeting greeting;
     ssize_t got = recv(caller->descriptor, &greeting, sizeof greeting, 0);
     if (got < 0 && errno == EAGAIN)
         return;
-    struct connection *connection = got == sizeof greeting ? admit(&greeting) : NULL;
+    struct connection *connection = got == sizeof greeting ? admit(&greeting) : nullptr;
     if (connection && send(caller->descriptor, "", 1, MSG_NOSIGNAL) == 1)
         settle(connection, caller);
     else
         lanes_hang_up(&lanes, caller);
 }
 
-static void listener_ready(struct watched *self, uint32_t epoll_events)
+static void listener_ready(struct watched *self, uint32_t)
 {
-    (void)epoll_events;
-    int descriptor = accept4(self->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int descriptor = accept4(self->descriptor, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (descriptor < 0 && (errno == EMFILE || errno == ENFILE)) {
         struct watched *silent = callers;
         while (silent < callers + MAX_CALLERS && silent->descriptor < 0)
@@ -186,10 +183,9 @@ static void listener_ready(struct watched *self, uint32_t epoll_events)
     caller_ready(caller, EPOLLIN);
 }
 
-static uint64_t tcp_connect(struct ph_backend *self, int rank,
+static uint64_t tcp_connect(struct ph_backend *, int rank,
                             const struct ph_endpoint_address *address)
 {
-    (void)self;
     struct connection *connection = connection_to(rank);
     memcpy(&connection->listing, address, sizeof connection->listing);
     return (uintptr_t)connection;
@@ -202,46 +198,39 @@ static struct lane *lane_to(uint64_t peer)
     if (ph_likely(lane_is_open(&connection->lane)))
         return &connection->lane;
     dial(connection);
-    return NULL;
+    return nullptr;
 }
 
-static enum ph_post tcp_send(struct ph_backend *self, uint64_t peer, const struct iovec *parts,
+static enum ph_post tcp_send(struct ph_backend *, uint64_t peer, const struct iovec *parts,
                              int count, size_t bytes)
 {
-    (void)self;
     struct lane *lane = lane_to(peer);
     return lane ? lane_send(lane, parts, count, bytes) : PH_RETRY;
 }
 
-static enum ph_post tcp_transfer(struct ph_backend *self, uint64_t peer,
-                                 struct ph_transfer *transfer)
+static enum ph_post tcp_transfer(struct ph_backend *, uint64_t peer, struct ph_transfer *transfer)
 {
-    (void)self;
     struct lane *lane = lane_to(peer);
     return lane ? lane_transfer(lane, transfer) : PH_RETRY;
 }
 
-static bool tcp_poll(struct ph_backend *self)
+static bool tcp_poll(struct ph_backend *)
 {
-    (void)self;
     return lanes_poll(&lanes);
 }
 
-static int tcp_arm(struct ph_backend *self)
+static int tcp_arm(struct ph_backend *)
 {
-    (void)self;
     return lanes_arm(&lanes);
 }
 
-static bool tcp_has_moved(struct ph_backend *self, uint64_t peer)
+static bool tcp_has_moved(struct ph_backend *, uint64_t peer)
 {
-    (void)self;
     return lane_has_moved(&((struct connection *)(uintptr_t)peer)->lane);
 }
 
-static void tcp_close(struct ph_backend *self)
+static void tcp_close(struct ph_backend *)
 {
-    (void)self;
     uint64_t deadline = ph_now() + closing_time;
     while ((lanes_survey(&lanes) || lanes.copied_bytes) && ph_now() < deadline)
         continue;
@@ -289,10 +278,10 @@ struct ph_backend *ph_tcp_open(const struct ph_settings *settings, struct ph_err
     *own_listing() = (struct listing){.token = ph_token_new()};
     if (!interface_choose(settings, ph_job.host_count == 1, &own_listing()->address, backend,
                           error))
-        return NULL;
+        return nullptr;
     ph_allow_descriptors(ph_job.size + MAX_CALLERS);
     connections = ph_alloc_zeroed(ph_job.size, sizeof *connections);
     for (int i = 0; i < MAX_CALLERS; i++)
         callers[i] = (struct watched){-1, caller_ready};
-    return lanes_open(&lanes, error) && start_listening(error) ? backend : NULL;
+    return lanes_open(&lanes, error) && start_listening(error) ? backend : nullptr;
 }

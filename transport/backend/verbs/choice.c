@@ -73,7 +73,7 @@ static int mention_of(const char *list, const char *device, int port)
     for (; *(list += strspn(list, separators)); list += strcspn(list, separators), place++) {
         size_t length = strcspn(list, ":+, ");
         if (length == strlen(device) && strncasecmp(list, device, length) == 0 &&
-            (list[length] != ':' || strtol(list + length + 1, NULL, 10) == port))
+            (list[length] != ':' || strtol(list + length + 1, nullptr, 10) == port))
             return place;
     }
     return place ? -1 : 0;
@@ -252,7 +252,7 @@ void ph_module_list(FILE *out)
     static const struct ph_settings anything;
     struct search search = {.settings = &anything};
     struct ph_error error;
-    struct ibv_device **devices = ibv_get_device_list(NULL);
+    struct ibv_device **devices = ibv_get_device_list(nullptr);
     if (!find_ports(devices, &search, &error))
         fprintf(out, "    %s\n", error.text);
     qsort(search.candidates, search.count, sizeof *search.candidates, compare_for_sorting);

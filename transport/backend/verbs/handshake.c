@@ -22,8 +22,8 @@ enum {
     HOP_LIMIT = 64,
     MAX_ROUTE_FAILURES = 8,
 };
-static const uint64_t first_delay = 20 * PH_MILLISECOND;
-static const uint64_t longest_delay = PH_SECOND;
+constexpr uint64_t first_delay = 20 * PH_MILLISECOND;
+constexpr uint64_t longest_delay = PH_SECOND;
 
 struct listing {
     uint64_t token; /* a greeting without it is dropped */
@@ -33,7 +33,7 @@ struct listing {
     uint8_t mtu, max_reads;
     uint8_t needs_gid;
 };
-_Static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
+static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
 
 struct greeting {
     uint64_t token;
@@ -272,9 +272,8 @@ static bool handshake_listen(struct ph_error *error)
     return true;
 }
 
-static bool handshake_open_device(const struct ph_settings *settings, struct ph_error *error)
+static bool handshake_open_device(const struct ph_settings *, struct ph_error *error)
 {
-    (void)settings;
     verbs.context = ibv_open_device(verbs.port.device);
     return verbs.context || verbs_fail(error, "ibv_open_device");
 }

@@ -20,7 +20,7 @@ struct listing {
     union ph_socket_address address;
     uint8_t max_reads;
 };
-_Static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
+static_assert(sizeof(struct listing) <= sizeof(struct ph_endpoint_address), "room");
 
 struct greeting {
     uint64_t token;
@@ -51,7 +51,7 @@ static void drop_call(struct rdma_cm_id *id)
 
 static void set_call(struct managed_connection *connection, struct rdma_cm_id *id)
 {
-    calls_in_progress += (id != NULL) - (connection->id != NULL);
+    calls_in_progress += (id != nullptr) - (connection->id != nullptr);
     drop_call(connection->id);
     connection->id = id;
 }
@@ -59,7 +59,7 @@ static void set_call(struct managed_connection *connection, struct rdma_cm_id *i
 /* A refusal is normal when both sides have called: the other's call is on its way. */
 static void call_failed(struct managed_connection *connection, const char *step, int code)
 {
-    set_call(connection, NULL);
+    set_call(connection, nullptr);
     connection->redial_at = ph_now() + (PH_REDIAL_DELAY << connection->failures) / 2;
     if (++connection->failures == MAX_FAILURES)
         verbs_end(&connection->base, "%s (%s)", step, code > 0 ? strerror(code) : "refused");
@@ -70,7 +70,7 @@ static void manager_reach(struct verbs_connection *base)
     struct managed_connection *connection = (struct managed_connection *)base;
     if (connection->id || ph_now() < connection->redial_at)
         return;
-    struct rdma_cm_id *id = NULL;
+    struct rdma_cm_id *id = nullptr;
     bool started = rdma_create_id(events, &id, connection, RDMA_PS_TCP) == 0 &&
                    rdma_resolve_addr(id, &source.any, &connection->listing.address.any,
                                      RESOLVE_MILLISECONDS) == 0;
@@ -110,18 +110,18 @@ static bool call(struct managed_connection *connection)
 static struct managed_connection *admit(const struct greeting *greeting)
 {
     if (greeting->token != own.token || greeting->rank >= (uint64_t)ph_job.size)
-        return NULL;
+        return nullptr;
     struct verbs_connection *base = verbs_connection_to((int)greeting->rank);
     struct managed_connection *connection = (struct managed_connection *)base;
     bool ours_stands = connection->id && ph_job.rank < base->rank;
-    return base->queue_pair || base->ended || ours_stands ? NULL : connection;
+    return base->queue_pair || base->ended || ours_stands ? nullptr : connection;
 }
 
 static void answer(struct rdma_cm_id *id, const struct greeting *greeting, uint8_t far_reads)
 {
     struct managed_connection *connection = admit(greeting);
     if (!connection) {
-        rdma_reject(id, NULL, 0);
+        rdma_reject(id, nullptr, 0);
         drop_call(id);
         return;
     }
@@ -172,7 +172,7 @@ static bool handle_event(void)
         return false;
     /* An id cannot be destroyed while one of its events is unacknowledged. */
     struct rdma_cm_event event = *lent;
-    struct greeting greeting = {0};
+    struct greeting greeting = {};
     bool is_call = event.event == RDMA_CM_EVENT_CONNECT_REQUEST;
     if (is_call && event.param.conn.private_data_len >= sizeof greeting)
         memcpy(&greeting, event.param.conn.private_data, sizeof greeting);
@@ -194,14 +194,14 @@ static bool bind_to(const struct sockaddr *address)
 {
     memcpy(&source, address,
            address->sa_family == AF_INET ? sizeof source.four : sizeof source.six);
-    if (rdma_create_id(events, &listener, NULL, RDMA_PS_TCP) != 0)
+    if (rdma_create_id(events, &listener, nullptr, RDMA_PS_TCP) != 0)
         return false;
     if (rdma_bind_addr(listener, &source.any) == 0 && listener->verbs &&
         strcmp(listener->verbs->device->name, verbs.port.device->name) == 0 &&
         listener->port_num == verbs.port.number)
         return true;
     rdma_destroy_id(listener);
-    listener = NULL;
+    listener = nullptr;
     return false;
 }
 

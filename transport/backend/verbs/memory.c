@@ -13,11 +13,11 @@
 
 enum { SMALL_BUFFERS = 64, LARGE_BUFFERS = 4 };
 /* Room for our buffers and for one chunk each of the heap and the globals. */
-static const size_t ample_pinning = 64 * PH_MIB;
+constexpr size_t ample_pinning = 64 * PH_MIB;
 
 /* Queues count against the limit too, and a job cannot do without them. */
-static const size_t pinned_by_queues = 3 * PH_MIB / 2;
-static const size_t pinned_by_connection = 32 * PH_KIB;
+constexpr size_t pinned_by_queues = 3 * PH_MIB / 2;
+constexpr size_t pinned_by_connection = 32 * PH_KIB;
 
 static size_t pinning_left; /* for the program's memory */
 static struct ibv_mr *buffer_pages;
@@ -30,7 +30,7 @@ static const char limit_remedy[] = "set ulimit -l to unlimited on every host (me
 /* Raises the limit as far as this process may, and returns it. */
 static size_t pinning_limit(void)
 {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_MEMLOCK, &limit);
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_MEMLOCK, &limit);
@@ -40,7 +40,7 @@ static size_t pinning_limit(void)
 /* The limit does not bind a privileged process, so ask the kernel. No page is touched. */
 static bool may_pin(size_t bytes)
 {
-    void *probe = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *probe = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (probe == MAP_FAILED)
         return true;
     bool refused = mlock2(probe, bytes, MLOCK_ONFAULT) != 0 && (errno == ENOMEM || errno == EPERM);
@@ -61,10 +61,10 @@ bool verbs_fail(struct ph_error *error, const char *call)
 
 struct ibv_mr *verbs_pages_create(size_t bytes, struct ph_error *error)
 {
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) {
         ph_fail(error, "out of memory for network buffers; check ulimit -v");
-        return NULL;
+        return nullptr;
     }
     madvise(pages, bytes, MADV_DONTFORK); /* Otherwise fork would copy them, being pinned. */
     struct ibv_mr *registration = ibv_reg_mr(verbs.domain, pages, bytes, IBV_ACCESS_LOCAL_WRITE);
@@ -106,8 +106,9 @@ static size_t pinned_size(size_t bytes)
 
 struct ibv_mr *verbs_pin(void *base, size_t bytes, unsigned access)
 {
-    struct ibv_mr *registration =
-        pinned_size(bytes) <= pinning_left ? ibv_reg_mr(verbs.domain, base, bytes, access) : NULL;
+    struct ibv_mr *registration = pinned_size(bytes) <= pinning_left
+                                      ? ibv_reg_mr(verbs.domain, base, bytes, access)
+                                      : nullptr;
     if (registration)
         pinning_left -= pinned_size(bytes);
     return registration;
@@ -140,16 +141,15 @@ void *verbs_expose(struct ph_backend *self, void *base, size_t bytes, struct ph_
         pinned ? verbs_pin(base, bytes, access)
                : ibv_reg_mr(verbs.domain, base, bytes, access | IBV_ACCESS_ON_DEMAND);
     if (!registration)
-        return NULL;
+        return nullptr;
     *remote = (struct ph_remote_key){registration->rkey, (uintptr_t)base};
     struct verbs_exposure *exposure = ph_alloc(sizeof *exposure);
     *exposure = (struct verbs_exposure){registration, pinned};
     return exposure;
 }
 
-void verbs_conceal(struct ph_backend *self, void *handle)
+void verbs_conceal(struct ph_backend *, void *handle)
 {
-    (void)self;
     struct verbs_exposure *exposure = handle;
     if (exposure->pinned)
         verbs_unpin(exposure->registration);
@@ -180,7 +180,7 @@ bool verbs_memory_open(struct ph_error *error)
         return false;
     char *data = buffer_pages->addr;
     for (size_t i = 0; i < SMALL_BUFFERS + LARGE_BUFFERS; i++) {
-        buffers[i] = (struct verbs_buffer){NULL, data, buffer_pages->lkey, i >= SMALL_BUFFERS};
+        buffers[i] = (struct verbs_buffer){nullptr, data, buffer_pages->lkey, i >= SMALL_BUFFERS};
         data += buffers[i].large ? VERBS_LARGE_BUFFER : VERBS_MAX_MESSAGE;
         verbs_buffer_give(&buffers[i]);
     }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum { WATCHED_DESCRIPTORS = 3 };
-static const uint64_t farewell_time = 200 * PH_MILLISECOND;
+constexpr uint64_t farewell_time = 200 * PH_MILLISECOND;
 
 struct verbs verbs;
 
@@ -73,10 +73,9 @@ void verbs_end_after(struct verbs_connection *connection, const char *call)
     verbs_end(connection, "%s", error.text);
 }
 
-static uint64_t verbs_connect(struct ph_backend *self, int rank,
+static uint64_t verbs_connect(struct ph_backend *, int rank,
                               const struct ph_endpoint_address *address)
 {
-    (void)self;
     verbs.connector->learn_address(verbs_connection_to(rank), address);
     return rank;
 }
@@ -87,9 +86,8 @@ static bool poll_all(bool thoroughly)
     return (verbs.connector->poll && verbs.connector->poll(thoroughly)) || worked;
 }
 
-static bool verbs_poll(struct ph_backend *self)
+static bool verbs_poll(struct ph_backend *)
 {
-    (void)self;
     return poll_all(false);
 }
 
@@ -128,9 +126,8 @@ static void take_completion_event(void)
     }
 }
 
-static int verbs_arm(struct ph_backend *self)
+static int verbs_arm(struct ph_backend *)
 {
-    (void)self;
     struct epoll_event ready[WATCHED_DESCRIPTORS];
     bool call_waits = false;
     for (int i = epoll_wait(wait_descriptor, ready, WATCHED_DESCRIPTORS, 0); i-- > 0;) {
@@ -199,16 +196,15 @@ static void release_device(void)
         verbs.connector->close_device();
 }
 
-static void verbs_close(struct ph_backend *self)
+static void verbs_close(struct ph_backend *)
 {
-    (void)self;
     say_farewell();
     release_device();
 }
 
 static bool open_queues(const struct ph_settings *settings, struct ph_error *error)
 {
-    if ((errno = ibv_query_device_ex(verbs.context, NULL, &verbs.limits)))
+    if ((errno = ibv_query_device_ex(verbs.context, nullptr, &verbs.limits)))
         return verbs_fail(error, "ibv_query_device_ex");
     if (!(verbs.domain = ibv_alloc_pd(verbs.context)))
         return verbs_fail(error, "ibv_alloc_pd");
@@ -223,7 +219,7 @@ static bool open_queues(const struct ph_settings *settings, struct ph_error *err
     if (!(channel = ibv_create_comp_channel(verbs.context)))
         return verbs_fail(error, "ibv_create_comp_channel");
     int vector = ph_job.node_rank % (int)ph_max(verbs.context->num_comp_vectors, 1);
-    if (!(verbs.completions = ibv_create_cq(verbs.context, depth, NULL, channel, vector)))
+    if (!(verbs.completions = ibv_create_cq(verbs.context, depth, nullptr, channel, vector)))
         return verbs_fail(error, "ibv_create_cq");
     return verbs_watch(channel->fd, error) && verbs_watch(verbs.context->async_fd, error) &&
            verbs_receives_open(error);
@@ -283,7 +279,7 @@ static bool open_port(const struct ph_settings *settings, struct ph_error *error
 bool ph_module_check(const struct ph_settings *settings, struct ph_error *error)
 {
     struct verbs_port port;
-    struct ibv_device **devices = ibv_get_device_list(NULL);
+    struct ibv_device **devices = ibv_get_device_list(nullptr);
     bool found = verbs_choose(devices, settings, &port, error);
     if (devices)
         ibv_free_device_list(devices);
@@ -295,11 +291,11 @@ struct ph_backend *ph_module_open(const struct ph_settings *settings, struct ph_
     /* Before Linux 5.12, a fork could otherwise take a pinned page away from the parent. On later
      * kernels this does nothing. */
     ibv_fork_init();
-    struct ibv_device **devices = ibv_get_device_list(NULL);
+    struct ibv_device **devices = ibv_get_device_list(nullptr);
     bool opened = verbs_choose(devices, settings, &verbs.port, error) && open_port(settings, error);
     if (devices)
         ibv_free_device_list(devices);
-    return opened ? &verbs.backend : NULL;
+    return opened ? &verbs.backend : nullptr;
 }
 
 /* Only opening the port shows what the limit on locked memory allows. */
@@ -311,7 +307,7 @@ struct ph_backend *ph_module_rehearse(const struct ph_settings *settings, struct
     return opened;
 }
 
-__attribute__((destructor)) static void stop_before_libibverbs_does(void)
+[[gnu::destructor]] static void stop_before_libibverbs_does(void)
 {
     ph_backend_unloading();
 }

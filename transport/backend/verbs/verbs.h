@@ -123,8 +123,7 @@ struct verbs_connection *verbs_connection_to(int rank);
 struct ibv_qp_init_attr verbs_queue_pair_shape(int rank);
 
 /* Takes no more work for the connection, and tells the engine why. */
-__attribute__((format(printf, 2, 3))) void verbs_end(struct verbs_connection *, const char *format,
-                                                     ...);
+[[gnu::format(printf, 2, 3)]] void verbs_end(struct verbs_connection *, const char *format, ...);
 
 /* The same, after that call has failed. */
 void verbs_end_after(struct verbs_connection *, const char *call);

@@ -15,7 +15,7 @@ enum {
     BUFFERS_PER_PEER = 16, /* so that a stalled peer cannot hold them all */
     COMPLETIONS_PER_POLL = 16,
 };
-static const size_t max_pinned_for_transfers = 64 * PH_MIB;
+constexpr size_t max_pinned_for_transfers = 64 * PH_MIB;
 
 static struct ibv_mr *receive_pages;
 static unsigned outstanding; /* work requests, on all connections */
@@ -43,8 +43,8 @@ static bool can_post(struct verbs_connection *connection)
 static struct verbs_buffer *take_buffer(struct verbs_connection *connection, size_t bytes)
 {
     struct verbs_buffer *buffer =
-        connection->buffers_held < BUFFERS_PER_PEER ? verbs_buffer_take(bytes) : NULL;
-    connection->buffers_held += buffer != NULL;
+        connection->buffers_held < BUFFERS_PER_PEER ? verbs_buffer_take(bytes) : nullptr;
+    connection->buffers_held += buffer != nullptr;
     return buffer;
 }
 
@@ -98,18 +98,17 @@ bool verbs_notify(struct verbs_connection *connection, enum verbs_notice notice)
     struct ibv_send_wr request = {.opcode = IBV_WR_RDMA_WRITE_WITH_IMM,
                                   .send_flags = IBV_SEND_SIGNALED,
                                   .imm_data = htonl((uint32_t)ph_job.rank << 1 | notice)};
-    return has_room(connection) && post(connection, &request, (struct verbs_work){0});
+    return has_room(connection) && post(connection, &request, (struct verbs_work){});
 }
 
-enum ph_post verbs_send(struct ph_backend *self, uint64_t peer, const struct iovec *parts,
-                        int count, size_t bytes)
+enum ph_post verbs_send(struct ph_backend *, uint64_t peer, const struct iovec *parts, int count,
+                        size_t bytes)
 {
-    (void)self;
     struct verbs_connection *connection = verbs.connections[peer];
     if (!can_post(connection))
         return PH_RETRY;
     char small[VERBS_MAX_INLINE];
-    struct verbs_buffer *buffer = NULL;
+    struct verbs_buffer *buffer = nullptr;
     if (bytes > verbs.max_inline && !(buffer = take_buffer(connection, bytes)))
         return PH_RETRY;
     char *data = buffer ? buffer->data : small;
@@ -119,7 +118,7 @@ enum ph_post verbs_send(struct ph_backend *self, uint64_t peer, const struct iov
         .send_flags = buffer ? 0 : IBV_SEND_INLINE,
         .sg_list = &(struct ibv_sge){(uintptr_t)data, bytes, buffer ? buffer->key : 0},
         .num_sge = 1};
-    return post(connection, &request, (struct verbs_work){buffer, NULL}) ? PH_DONE : PH_RETRY;
+    return post(connection, &request, (struct verbs_work){buffer, nullptr}) ? PH_DONE : PH_RETRY;
 }
 
 /* The program may free or remap such memory at any time after, so nothing is kept for later. */
@@ -165,9 +164,8 @@ static bool is_direct_read(const struct ph_transfer *transfer)
     return transfer && transfer->direct && !transfer->write;
 }
 
-enum ph_post verbs_transfer(struct ph_backend *self, uint64_t peer, struct ph_transfer *transfer)
+enum ph_post verbs_transfer(struct ph_backend *, uint64_t peer, struct ph_transfer *transfer)
 {
-    (void)self;
     struct verbs_connection *connection = verbs.connections[peer];
     if (!can_post(connection))
         return PH_RETRY;
@@ -177,7 +175,7 @@ enum ph_post verbs_transfer(struct ph_backend *self, uint64_t peer, struct ph_tr
         .num_sge = 1,
         .wr.rdma = {transfer->remote.address, transfer->remote.key}};
     struct verbs_work work = {.transfer = transfer};
-    *registration_of(transfer) = NULL;
+    *registration_of(transfer) = nullptr;
     enum ph_post result = prepare_local_side(connection, &request, &work);
     if (result != PH_PENDING)
         return result;
@@ -239,7 +237,7 @@ static void take_notice(uint32_t immediate)
 {
     uint32_t rank = immediate >> 1;
     struct verbs_connection *connection =
-        rank < (uint32_t)ph_job.size ? verbs.connections[rank] : NULL;
+        rank < (uint32_t)ph_job.size ? verbs.connections[rank] : nullptr;
     if (connection && (immediate & 1) == VERBS_FAREWELL)
         verbs_end(connection, "it closed the connection");
     else if (connection)

@@ -1,9 +1,8 @@
 from pathlib import Path
-from typing import List
 
 from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
 
-from spack.package import depends_on, license, requires, variant, version
+from spack.package import conflicts, depends_on, license, requires, variant, version
 
 
 class PhotonShmem(AutotoolsPackage):
@@ -21,6 +20,8 @@ class PhotonShmem(AutotoolsPackage):
     variant("mpi", default=False, description="libphoton-mpi, which holds photon_io_init")
 
     requires("platform=linux")
+    conflicts("%gcc@:15")
+    conflicts("%clang@:21")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
@@ -37,7 +38,7 @@ class PhotonShmem(AutotoolsPackage):
     depends_on("rdma-core@35:", when="+verbs")
     depends_on("mpi", when="+mpi")
 
-    def configure_args(self) -> List[str]:
+    def configure_args(self) -> list[str]:
         arguments = [
             # CC and CXX are Spack's own wrappers, which work only inside a build.
             f"WRAPPER_CC={self.compiler.cc}",
