@@ -29,7 +29,9 @@ void backing_review(void);
 /* For barriers of all PEs, which is where a program has finished filling its arrays. */
 static inline void backing_note_barrier(void)
 {
-    if (__builtin_expect(backing_barriers_to_review != 0, 0) && --backing_barriers_to_review == 0)
+    if (__builtin_expect(!backing_barriers_to_review, 1))
+        return;
+    if (--backing_barriers_to_review == 0)
         backing_review();
 }
 

@@ -99,7 +99,7 @@ static void release_rank_1(void)
     (rank == 0 ? message_send : message_receive)(0, 0);
 }
 
-static void gets(long iterations, size_t bytes)
+static void gets_with_completion(long iterations, size_t bytes)
 {
     photon_cid id = {.u64 = 1};
     for (long i = 0; rank == 0 && i < iterations; i++) {
@@ -151,6 +151,6 @@ static void verify_sums(long iterations, size_t bytes)
 
 BENCH_CASES({"photon-rendezvous", 8, messages_prepare, .run = rendezvous_trips},
             {"photon-datagram", 8, prepare_datagrams, .run = datagram_trips},
-            {"photon-get", 8, prepare_inbox, gets, .verify = verify_gets},
+            {"photon-get", 8, prepare_inbox, gets_with_completion, .verify = verify_gets},
             {"photon-direct-get", 8, prepare_inbox, direct_gets, .verify = verify_gets},
             {"photon-atomic", 8, prepare_sums, atomic_sums, .verify = verify_sums})

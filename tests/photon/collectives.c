@@ -78,7 +78,7 @@ CASE(api_collectives_of_every_kind)
     const struct {
         photonOp op;
         long expected;
-    } ops[] = {{photon_op_min, 1},          {photon_op_max, 1L << (npes - 1)},
+    } ops[] = {{photon_op_min, 1},          {photon_op_max, (1L << npes) / 2},
                {photon_op_prod, product},   {photon_op_bor, (1L << npes) - 1},
                {photon_op_band, npes == 1}, {photon_op_bxor, (1L << npes) - 1}};
     for (size_t i = 0; i < LENGTH(ops); i++) {

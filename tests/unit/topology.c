@@ -19,6 +19,8 @@ static void open_object(FILE *xml, const char *type, int index, const char *cpus
 /* Two packages of one CPU each; the first has device a0, and the second b0 and b1. */
 static void describe_machine(FILE *xml)
 {
+    if (!xml)
+        abort();
     fprintf(xml, "<topology version=\"2.0\">\n");
     open_object(xml, "Machine", 0, "0x3");
     open_object(xml, "NUMANode", 0, "0x3");

@@ -22,13 +22,17 @@ static int allgather(void *, void *mine, void *all, int bytes)
     snprintf(draft, sizeof draft, "draft.%d", config.address);
     snprintf(name, sizeof name, "%d.%d", ++round, config.address);
     FILE *file = fopen(draft, "w");
-    if (!file || fwrite(mine, bytes, 1, file) != 1 || fclose(file) != 0 || rename(draft, name) != 0)
+    if (!file)
+        return 1;
+    size_t moved = fwrite(mine, bytes, 1, file);
+    if (fclose(file) != 0 || moved != 1 || rename(draft, name) != 0)
         return 1;
     for (int rank = 0; rank < config.nproc; rank++) {
         snprintf(name, sizeof name, "%d.%d", round, rank);
         while (!(file = fopen(name, "r")))
             usleep(2000);
-        if (fread((char *)all + rank * bytes, bytes, 1, file) != 1 || fclose(file) != 0)
+        moved = fread((char *)all + rank * bytes, bytes, 1, file);
+        if (fclose(file) != 0 || moved != 1)
             return 1;
     }
     return 0;

@@ -110,8 +110,8 @@ static void read_answers(int input, struct ph_place *const *places, int count)
 
 static pid_t start_addr2line(char *const *arguments, int output)
 {
-    /* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork): posix_spawn needs the heap
-     * to redirect, and fork would copy the program's globals. */
+    /* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork,bugprone-unsafe-functions):
+     * posix_spawn needs the heap to redirect, and fork would copy the program's globals. */
     pid_t child = vfork();
     if (child == 0) {
         dup2(output, STDOUT_FILENO);
@@ -119,7 +119,7 @@ static pid_t start_addr2line(char *const *arguments, int output)
         execvpe(arguments[0], arguments, (char *[]){nullptr});
         _exit(127);
     }
-    /* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork) */
+    /* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork,bugprone-unsafe-functions) */
     return child;
 }
 

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-static_assert((int)PH_MAX_REGIONS <= (int)PH_RANGE_NUMBERS, "a slot is a range's number");
+static_assert((size_t)PH_MAX_REGIONS <= PH_RANGE_NUMBERS, "a slot is a range's number");
 
 struct ph_region_details {
     size_t references, constant_bytes;

@@ -203,6 +203,7 @@ CASE(global_exit)
     FILE *file = fopen(path, "w");
     REQUIRE(file);
     fprintf(file, "file of PE %d\n", me);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Stream): the exit must flush the open file. */
     setvbuf(stdout, nullptr, _IOFBF, 4096);
     printf("output of PE %d\n", me);
     if (me == 0)
@@ -347,8 +348,10 @@ CASE(children)
     check_snapshot();
 
     char line[20] = "";
+    /* NOLINTBEGIN(bugprone-command-processor): these calls are the subject. */
     CHECK_EQ(system("exit 3"), 3 << 8);
     FILE *output = popen("echo from a child", "r");
+    /* NOLINTEND(bugprone-command-processor) */
     REQUIRE(output);
     CHECK(fgets(line, sizeof line, output) && strcmp(line, "from a child\n") == 0);
     CHECK_EQ(pclose(output), 0);
