@@ -35,3 +35,4 @@ include tests/lci/Makefile.inc
 include tests/stress/Makefile.inc
 include tests/forwarder/Makefile.inc
 include tests/manual/Makefile.inc
+include tests/bench/Makefile.inc

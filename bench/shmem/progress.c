@@ -4,7 +4,9 @@
 #include <time.h>
 
 enum { MAX_SAMPLES = 64, LONE_PUTS = 3 };
-constexpr double ABSENCE_NS = 20e6, GAP_NS = 0.5e6, IDLE_NS = 200e6;
+constexpr double ABSENCE_NS = 20e6;
+constexpr double GAP_NS = 0.5e6;
+constexpr double IDLE_NS = 200e6;
 
 static void compute_ns(double ns)
 {

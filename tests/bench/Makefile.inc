@@ -1,0 +1,2 @@
+TESTS += tests/bench/bench.test
+EXTRA_DIST += tests/bench/bench.test
