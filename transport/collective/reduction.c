@@ -11,18 +11,21 @@
 #define VECTORIZED
 #endif
 
-#define KERNEL(NAME, T, EXPRESSION)                                                         \
-    VECTORIZED static void NAME##_kernel(const struct ph_reduction *self, void *out,        \
-                                         const void *left, const void *right, size_t count) \
-    {                                                                                       \
-        (void)self;                                                                         \
-        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                              \
-        {                                                                                   \
-            T a = ((const T *)left)[i];                                                     \
-            T b = ((const T *)right)[i];                                                    \
-            ((T *)out)[i] = (T)(EXPRESSION);                                                \
-        }                                                                                   \
-    }                                                                                       \
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* No CPU has vectors of long double. */
+#endif
+
+#define KERNEL(NAME, T, EXPRESSION)                                                                \
+    VECTORIZED static void NAME##_kernel(const struct ph_reduction *, void *out, const void *left, \
+                                         const void *right, size_t count)                          \
+    {                                                                                              \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
+        {                                                                                          \
+            T a = ((const T *)left)[i];                                                            \
+            T b = ((const T *)right)[i];                                                           \
+            ((T *)out)[i] = (T)(EXPRESSION);                                                       \
+        }                                                                                          \
+    }                                                                                              \
     static const struct ph_reduction NAME = {sizeof(T), NAME##_kernel};
 
 #define ORDER_KERNELS(NAME, T) \
@@ -40,32 +43,30 @@
 
 /* A complex sum is a real one of twice the length. The product is the textbook one: C's own goes
  * through a library call for the sake of infinities, and cannot be vectorized. */
-#define REAL_KERNELS(NAME, T)                                                                  \
-    ARITHMETIC_KERNELS(NAME, T)                                                                \
-    ORDER_KERNELS(NAME, T)                                                                     \
-    static void sum_complex_##NAME##_kernel(const struct ph_reduction *self, void *out,        \
-                                            const void *left, const void *right, size_t count) \
-    {                                                                                          \
-        sum_##NAME.combine(self, out, left, right, 2 * count);                                 \
-    }                                                                                          \
-    VECTORIZED static void prod_complex_##NAME##_kernel(const struct ph_reduction *self,       \
-                                                        void *out, const void *left,           \
-                                                        const void *right, size_t count)       \
-    {                                                                                          \
-        (void)self;                                                                            \
-        const T *a = left;                                                                     \
-        const T *b = right;                                                                    \
-        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                 \
-        {                                                                                      \
-            T real = a[2 * i] * b[2 * i] - a[2 * i + 1] * b[2 * i + 1];                        \
-            T imaginary = a[2 * i] * b[2 * i + 1] + a[2 * i + 1] * b[2 * i];                   \
-            ((T *)out)[2 * i] = real;                                                          \
-            ((T *)out)[2 * i + 1] = imaginary;                                                 \
-        }                                                                                      \
-    }                                                                                          \
-    static const struct ph_reduction sum_complex_##NAME = {2 * sizeof(T),                      \
-                                                           sum_complex_##NAME##_kernel};       \
-    static const struct ph_reduction prod_complex_##NAME = {2 * sizeof(T),                     \
+#define REAL_KERNELS(NAME, T)                                                                      \
+    ARITHMETIC_KERNELS(NAME, T)                                                                    \
+    ORDER_KERNELS(NAME, T)                                                                         \
+    static void sum_complex_##NAME##_kernel(const struct ph_reduction *self, void *out,            \
+                                            const void *left, const void *right, size_t count)     \
+    {                                                                                              \
+        sum_##NAME.combine(self, out, left, right, 2 * count);                                     \
+    }                                                                                              \
+    VECTORIZED static void prod_complex_##NAME##_kernel(                                           \
+        const struct ph_reduction *, void *out, const void *left, const void *right, size_t count) \
+    {                                                                                              \
+        const T *a = left;                                                                         \
+        const T *b = right;                                                                        \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
+        {                                                                                          \
+            T real = a[2 * i] * b[2 * i] - a[2 * i + 1] * b[2 * i + 1];                            \
+            T imaginary = a[2 * i] * b[2 * i + 1] + a[2 * i + 1] * b[2 * i];                       \
+            ((T *)out)[2 * i] = real;                                                              \
+            ((T *)out)[2 * i + 1] = imaginary;                                                     \
+        }                                                                                          \
+    }                                                                                              \
+    static const struct ph_reduction sum_complex_##NAME = {2 * sizeof(T),                          \
+                                                           sum_complex_##NAME##_kernel};           \
+    static const struct ph_reduction prod_complex_##NAME = {2 * sizeof(T),                         \
                                                             prod_complex_##NAME##_kernel};
 
 INTEGER_KERNELS(8)
