@@ -14,7 +14,7 @@ passes() {
     return 1
 }
 
-no_reports() { ! grep -rhE 'SUMMARY|runtime error' "$REPORTS" | sort | uniq -c | grep .; }
+no_reports() { ! grep -rhE 'SUMMARY|runtime error|CHECK failed' "$REPORTS" | sort | uniq -c | grep .; }
 
 # run_suites SANITIZERS [FURTHER_SUITE...]
 run_suites() {

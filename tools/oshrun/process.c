@@ -1,6 +1,7 @@
 #include "tools/oshrun/process.h"
 
 #include "tools/common/words.h"
+#include "transport/base/sanitizer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,6 +14,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef PH_THREAD_SANITIZER /* It takes every clone for a fork, and does not know this name. */
+extern typeof(clone) __clone;
+#define clone __clone
+#endif
 
 static struct {
     pid_t group; /* 0 if it lies outside our PID namespace */
