@@ -98,8 +98,7 @@ int main(int argc, char **argv)
     MPI_Datatype good = view_of(MPI_INT, MPI_ORDER_C, 0, &count);
     MUST(photon_io_init("no", MPI_MODE_APPEND, good, 1) == PHOTON_ERROR);
     MUST(photon_io_init("no", 0, good, 0) == PHOTON_ERROR);
-    photon_io_print_info(
-        &(PhotonIOInfo){"shown", 5, 7, {12, 2, (int[]){8, 9}, 0, nullptr, 0, nullptr}});
+    photon_io_print_info(&(PhotonIOInfo){"shown", 5, 7, {12, 2, (int[]){8, 9}, 0, NULL, 0, NULL}});
     MUST(photon_finalize() == PHOTON_OK);
     return MPI_Finalize();
 }

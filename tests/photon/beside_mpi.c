@@ -15,9 +15,9 @@ int main(int argc, char **argv)
     enum { STREAM = 100 };
     photon_cid id = {.u64 = 0};
     for (; rank == 0 && id.u64 < STREAM; id.u64++)
-        photon_put_with_completion(size - 1, 0, nullptr, nullptr, id, id, PHOTON_REQ_PWC_NO_LCE);
+        photon_put_with_completion(size - 1, 0, NULL, NULL, id, id, PHOTON_REQ_PWC_NO_LCE);
     for (int flag; rank == size - 1 && id.u64 != STREAM - 1;)
-        photon_probe_completion(PHOTON_ANY_SOURCE, &flag, nullptr, &id, &source, nullptr,
+        photon_probe_completion(PHOTON_ANY_SOURCE, &flag, NULL, &id, &source, NULL,
                                 PHOTON_PROBE_LEDGER);
     MPI_Barrier(MPI_COMM_WORLD);
     photon_finalize();

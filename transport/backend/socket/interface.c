@@ -4,7 +4,9 @@
 #include "transport/backend/socket/tcp.h"
 #include "transport/boot/boot.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 /* IFF_LOWER_UP, whose header clashes with the C library's. IFF_RUNNING lags it by up to a second.
@@ -26,7 +28,10 @@ static struct ph_candidates list_candidates(const struct ph_settings *settings,
     struct ph_candidates candidates = {};
     char usable[160] = "";
     struct ifaddrs *all = nullptr;
-    getifaddrs(&all);
+    if (getifaddrs(&all) != 0) {
+        ph_fail(error, "cannot list this host's interfaces: %s; check ulimit -n", strerror(errno));
+        return candidates;
+    }
     for (const struct ifaddrs *interface = all; interface; interface = interface->ifa_next) {
         struct ph_candidate candidate = {.offer.provider = "tcp"};
         ph_candidate_locate(&candidate, interface->ifa_addr, interface);
@@ -38,8 +43,7 @@ static struct ph_candidates list_candidates(const struct ph_settings *settings,
         if (is_allowed(&candidate, settings))
             ph_candidates_add(&candidates, &candidate);
     }
-    if (all)
-        freeifaddrs(all);
+    freeifaddrs(all);
     if (!candidates.count)
         ph_fail(error,
                 "this host has no interface '%s' that is up and has an address for this job; set "
