@@ -63,11 +63,16 @@ void config_apply(const struct photon_config_t *config)
     api.strict = config->attr.comp_order != PHOTON_ORDER_NONE;
 }
 
+static bool is_interface(const char *name)
+{
+    return is_given(name) && if_nametoindex(name);
+}
+
 const char *config_interface(const struct photon_config_t *config)
 {
     const char *names[] = {config->fi.eth_dev, config->ibv.eth_dev};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (is_given(names[i]) && if_nametoindex(names[i]))
+        if (is_interface(names[i]))
             return names[i];
     }
     return nullptr;
@@ -83,7 +88,8 @@ static void configure_verbs(const struct photon_config_t *config, struct ph_sett
 {
     if (!*settings->ib_devices)
         set(settings->ib_devices, config->ibv.ib_dev);
-    if (!*settings->ib_cm_interface)
+    bool insists = config->backend == PHOTON_BACKEND_VERBS;
+    if (!*settings->ib_cm_interface && (insists || is_interface(config->ibv.eth_dev)))
         set(settings->ib_cm_interface, config->ibv.eth_dev);
     if (settings->ib_receive_queues <= 1)
         settings->ib_receive_queues = config->ibv.num_srq > 1 ? config->ibv.num_srq : 1;
