@@ -23,6 +23,9 @@ static void start_transfer(struct ph_context *context, struct ph_stream *stream,
 static bool sent_directly(struct ph_context *context, struct ph_stream *stream,
                           struct ph_large_copy copy)
 {
+    /* A wait that the helper has satisfied leaves no poll behind, but it ends a stream too. */
+    if (!atomic_load_explicit(&stream->transfers, memory_order_relaxed))
+        stream->direct.burst = 0;
     if (ph_pace_continues(&stream->direct, PH_DIRECT_GAP))
         return false;
     copy.unfinished = &stream->transfers;
